@@ -79,6 +79,7 @@ resource "google_artifact_registry_repository" "images" {
   depends_on = [google_project_service.this]
 }
 
+# To `build`, on its repository.
 resource "google_artifact_registry_repository_iam_member" "build" {
   project    = var.project
   location   = var.region
@@ -87,6 +88,7 @@ resource "google_artifact_registry_repository_iam_member" "build" {
   member     = local.accounts.build.member
 }
 
+# To `build`, on drainguard's project.
 resource "google_project_iam_member" "build_logs" {
   project = var.project
   role    = "roles/logging.logWriter"
@@ -94,6 +96,7 @@ resource "google_project_iam_member" "build_logs" {
 }
 
 # The platform copies the source to a bucket of its own, which does not exist before the first deployment.
+# To `build`, on the buckets of function sources.
 resource "google_project_iam_member" "build_source" {
   project = var.project
   role    = "roles/storage.objectViewer"

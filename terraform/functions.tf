@@ -71,6 +71,7 @@ module "sweep" {
   depends_on = [module.respond]
 }
 
+# To `push`, on the `respond` and `sweep` functions.
 resource "google_cloud_run_v2_service_iam_member" "invoker" {
   for_each = { respond = module.respond.service, sweep = module.sweep.service }
 

@@ -53,6 +53,7 @@ resource "google_project_iam_custom_role" "gke" {
   depends_on = [google_project_service.this]
 }
 
+# To `respond` and `sweep`, on each cluster's project.
 resource "google_project_iam_member" "gke" {
   for_each = { for pair in setproduct(local.watched_projects, local.responders) : join("/", pair) => pair }
 

@@ -77,6 +77,7 @@ resource "google_pubsub_subscription" "push" {
   depends_on = [google_cloud_run_v2_service_iam_member.invoker]
 }
 
+# To `sweep`, on the `sweeps` topic of a fleet.
 resource "google_pubsub_topic_iam_member" "sweeps" {
   count = local.fans_out ? 1 : 0
 
@@ -86,6 +87,7 @@ resource "google_pubsub_topic_iam_member" "sweeps" {
   member  = local.accounts.sweep.member
 }
 
+# To `respond` and `sweep`, on the `follow` topic.
 resource "google_pubsub_topic_iam_member" "follow" {
   for_each = local.responders
 
@@ -108,6 +110,7 @@ resource "google_pubsub_subscription" "dead_letters" {
   }
 }
 
+# To Pub/Sub's service agent, on the subscriptions that push to `respond`.
 resource "google_pubsub_subscription_iam_member" "dead_letter_source" {
   for_each = toset(local.respond_topics)
 
@@ -119,6 +122,7 @@ resource "google_pubsub_subscription_iam_member" "dead_letter_source" {
   depends_on = [google_workload_identity_service_agent.pubsub]
 }
 
+# To Pub/Sub's service agent, on the `dead-letters` topic.
 resource "google_pubsub_topic_iam_member" "dead_letters" {
   project = var.project
   topic   = google_pubsub_topic.this["dead-letters"].name
@@ -129,6 +133,7 @@ resource "google_pubsub_topic_iam_member" "dead_letters" {
 }
 
 # Projects made before April 2021 do not give it this by themselves.
+# To Pub/Sub's service agent, on the `push` account.
 resource "google_service_account_iam_member" "push_tokens" {
   service_account_id = local.accounts.push.name
   role               = "roles/iam.serviceAccountTokenCreator"

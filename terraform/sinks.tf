@@ -52,6 +52,7 @@ resource "google_logging_folder_sink" "events" {
   }
 }
 
+# To each sink's writer, on the `events` topic.
 resource "google_pubsub_topic_iam_member" "sink" {
   for_each = local.sink_writers
 

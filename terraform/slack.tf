@@ -22,6 +22,7 @@ locals {
   }
 }
 
+# To `respond`, `sweep` and `slack`, on the Slack secrets: both, the bot token and the signing secret, in that order.
 resource "google_secret_manager_secret_iam_member" "accessor" {
   for_each = merge([
     for account, secrets in local.secrets_of : {
@@ -35,6 +36,7 @@ resource "google_secret_manager_secret_iam_member" "accessor" {
   member    = local.accounts[each.value.account].member
 }
 
+# To `slack`, on the `decisions` topic.
 resource "google_pubsub_topic_iam_member" "decisions" {
   count = local.has_slack_function ? 1 : 0
 
@@ -68,6 +70,7 @@ module "slack" {
   depends_on = [module.respond, google_pubsub_topic_iam_member.decisions]
 }
 
+# To `allUsers`, on the `slack` function.
 resource "google_cloud_run_v2_service_iam_member" "public" {
   count = local.has_slack_function && var.grant_public_invoker ? 1 : 0
 

@@ -73,6 +73,7 @@ resource "google_firestore_field" "expiry" {
   depends_on = [google_firestore_field.body]
 }
 
+# To `respond` and `sweep`, on drainguard's database.
 resource "google_project_iam_member" "store" {
   for_each = local.responders
 

@@ -101,7 +101,7 @@ variable "team_label" {
 }
 
 variable "preset" {
-  description = "recommended also moves the sole replicas that serve traffic and can run twice, with nobody asked."
+  description = "recommended also moves the sole replicas that serve traffic and can run twice, with nobody asked. It turns delay-eviction on, with its rights."
   type        = string
   default     = "none"
   nullable    = false
@@ -114,7 +114,7 @@ variable "preset" {
 
 # Not a list of objects, whose type would drop a misspelt key in silence.
 variable "rules" {
-  description = "The configuration's rules: [{ match = { namespaces = [\"payments\"] }, priority = \"critical\" }]."
+  description = "The configuration's rules: [{ match = { namespaces = [\"payments\"] }, priority = \"critical\" }]. A misspelt key fails the plan."
   type        = any
   default     = []
   nullable    = false

@@ -32,7 +32,7 @@ variable "instances" {
 }
 
 variable "runtime" {
-  description = "The functions' runtime."
+  description = "The functions' runtime, nodejs22 or later."
   type        = string
   default     = "nodejs24"
   nullable    = false
@@ -44,7 +44,7 @@ variable "runtime" {
 }
 
 variable "log_level" {
-  description = "info, which is the functions' default, or debug."
+  description = "info, which is the functions' default, or debug. A higher level would hide what the alerts count."
   type        = string
   default     = null
 

@@ -88,7 +88,7 @@ variable "grant_public_invoker" {
 }
 
 variable "warm_slack" {
-  description = "Keeps one instance of the slack function running, so that no click waits for a cold start."
+  description = "Keeps one instance of the slack function running, since a cold start can outlast the three seconds that Slack waits."
   type        = bool
   default     = false
   nullable    = false

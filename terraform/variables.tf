@@ -11,7 +11,7 @@ variable "project" {
 }
 
 variable "region" {
-  description = "Where the functions, their schedule and their state live."
+  description = "Where the functions, their schedule and their state live. It must offer Firestore and Cloud Scheduler."
   type        = string
 
   validation {
@@ -47,7 +47,7 @@ variable "labels" {
 }
 
 variable "notification_channels" {
-  description = "The Cloud Monitoring channels in var.project that get the alerts. Choose one that does not depend on Slack."
+  description = "The Cloud Monitoring channels in var.project that get the alerts. Choose one that does not depend on Slack. The plan warns if there is none in act mode."
   type        = list(string)
   default     = []
   nullable    = false

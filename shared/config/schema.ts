@@ -17,9 +17,13 @@ const url = z
 
 /** The fleet may set these, and so may each cluster. */
 const tuning = {
+  /** `recommended` or `none`, which is the default. */
   preset: preset.optional(),
+  /** Settings for the workloads that each rule matches. */
   rules: z.array(rule, 'must be a list of rules').default([]),
+  /** Waits and deadlines. */
   timing: timing.partial().default({}),
+  /** Caps on what drainguard does at once. */
   limits: limits.partial().default({}),
 };
 
@@ -68,12 +72,22 @@ const topic = (example: string) =>
   matching(/^projects\/[^/]+\/topics\/[^/]+$/, `a topic such as projects/example-project/topics/${example}`).optional();
 
 export const configFile = z.strictObject({
-  // Changing production is something to ask for.
+  /** `act` changes clusters, so it must be asked for. `observe` only says what it would do. */
   mode: mode.default('observe'),
+  /**
+   * Required. Each has a `project` id, a `location` and a `name`, and may have `labels`, an `endpoint` and its own
+   * `mode`, `preset`, `rules`, `timing`, `limits`, `actions` and `probe`.
+   */
   clusters: z.array(cluster, 'must be a list of clusters').min(1, 'must name at least one cluster'),
+  /** `auto`, `approve` or `off`, for each action by name. */
   actions: actions.default({}),
+  /** Whether to try dry-run evictions during an upgrade, which needs the right to evict. By default, only in `act`. */
   probe: z.boolean().optional(),
   ...tuning,
+  /**
+   * `team`, `channel`, `approvers` and `routes`, all by id. `doctor` checks `requestUrl`, the address that Slack calls;
+   * `interactive: false` says that there is none.
+   */
   slack: z
     .strictObject({
       team: matching(/^[TE][A-Z0-9]+$/, 'a workspace id such as T0123'),
@@ -84,12 +98,19 @@ export const configFile = z.strictObject({
       routes: z.array(route).default([]),
     })
     .optional(),
+  /** The label, on a workload or its namespace, that names its team in reports. */
   teamLabel: matching(/^([a-z0-9.-]+\/)?[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?$/, 'a label key such as team').default('team'),
+  /** `memory` or `firestore`. Memory ends with the process, and `report`, `stop` and `start` cannot reach it. */
   store: z.enum(['memory', 'firestore']).default('memory'),
+  /** The Firestore database, if not the project's default. */
   database: z.string().min(1).optional(),
+  /** The Pub/Sub topic to which `serve` publishes clicks. Without one it handles them itself. */
   decisionsTopic: topic('decisions'),
+  /** The topic that sweeps more than three clusters in batches. For `serve`, push it to `/sweep`. */
   sweepsTopic: topic('sweeps'),
+  /** The log sink's topic, on which `doctor --end-to-end` listens. */
   eventsTopic: topic('events'),
+  /** For local use: the addresses of stand-ins for `gke` and `slack`. A loopback address gets no Google credentials. */
   endpoints: z.strictObject({ gke: url.optional(), slack: url.optional() }).optional(),
 });
 

@@ -27,17 +27,30 @@ export const actionSetting = z.enum(['auto', 'approve', 'off']);
 export type ActionSetting = z.infer<typeof actionSetting>;
 
 export const timing = z.strictObject({
+  /**
+   * How long a replacement must be Ready before drainguard evicts the old pod. Keep it above your load balancer's lag.
+   */
   settle: duration(0, DAY),
+  /** How long a move waits for a replacement before the pod is put back. */
   moveDeadline: duration(SECOND, DAY),
+  /** How long a drain may be blocked before the upgrade is paused. */
   blockedDrain: duration(SECOND, DAY),
+  /** How long a hold keeps a node from the autoscaler. */
   hold: duration(SECOND, 7 * DAY),
   // GKE refuses longer exclusions of the only scope that every cluster accepts.
+  /** How long one exclusion lasts. It is renewed while its cause remains. */
   pause: duration(SECOND, 30 * DAY),
+  /** The most that all pauses of one pool for one version may add up to. */
   pauseLimit: duration(SECOND, 90 * DAY),
+  /** How long a button can be used. */
   approval: duration(SECOND, 30 * DAY),
+  /** How long a cluster waits for an instance that has died. */
   lease: duration(SECOND, DAY),
+  /** The time between probes in one namespace. */
   probe: duration(SECOND, DAY),
+  /** How long a drain waits for a pod that runs once to finish. */
   jobWait: duration(0, DAY),
+  /** How long a delayed eviction stays delayed if drainguard dies. Keep it above two sweeps; the most is `3m`. */
   delay: duration(SECOND, 3 * MINUTE),
 });
 
@@ -56,8 +69,11 @@ const DEFAULT_TIMING = timing.parse({
 });
 
 export const limits = z.strictObject({
+  /** Workloads that move at once. */
   movingWorkloads: z.int().min(1).max(50),
+  /** Nodes that are held at once. */
   heldNodes: z.int().min(1).max(50),
+  /** Guards that stand at once. */
   guards: z.int().min(1).max(1000),
 });
 
@@ -70,11 +86,20 @@ export const PRESETS = {
 
 /** What a rule or an annotation can say of one workload. */
 export const workloadSettings = z.strictObject({
+  /**
+   * `critical`, `normal` or `low`: who comes first under a cap. A `critical` workload that nothing can save pauses the
+   * upgrade, and its loss pages.
+   */
   priority: oneOf('critical', 'normal', 'low'),
+  /** `auto`, `approve` or `off`. */
   move: oneOf('off', 'approve', 'auto'),
+  /** As in `timing`. */
   settle: timing.shape.settle,
+  /** As in `timing`. */
   moveDeadline: timing.shape.moveDeadline,
+  /** As in `timing`. */
   jobWait: timing.shape.jobWait,
+  /** If `true`, it gets findings only: no action, and no pause. */
   ignore: z.boolean('must be true or false'),
 });
 export type WorkloadSettings = z.output<typeof workloadSettings>;

@@ -4,6 +4,7 @@ import { describeTerms, evictedUnder } from '../budget-limits.js';
 import { judgeBudget } from '../budget.js';
 import { budgetRule, isLongRunning } from '../rule.js';
 
+/** Patch: one at a time. */
 export const budgetAllowsOutage = budgetRule(
   { code: 'budget-allows-outage', title: 'A budget lets every replica go at once' },
   (budget, survey) => {

@@ -53,6 +53,10 @@ function advice(survey: Survey, budget: Budget): Advice {
   return secondWouldDo && !obstacleToSecondReplica(only) ? runTwo(survey, only) : oneAtATime(survey, budget);
 }
 
+/**
+ * That holds with every replica Ready. Percentages round up, so `minAvailable: 80%` blocks at one to four replicas.
+ * Patch: a second replica, or terms that let one go.
+ */
 export const budgetBlocksDrain = budgetRule(
   { code: 'budget-blocks-drain', title: 'A budget never allows an eviction' },
   (budget, survey) => {

@@ -16,6 +16,10 @@ function advice(survey: Survey, budget: Budget): Advice {
     : { fix: 'Narrow its selector to pods whose owner has replicas, or use a whole-number minAvailable.' };
 }
 
+/**
+ * `maxUnavailable` and percentages need a replica count, which a Job or DaemonSet lacks. Patch: a selector that leaves
+ * Jobs out.
+ */
 export const budgetBroken = budgetRule(
   { code: 'budget-broken', title: 'A budget cannot be computed' },
   (budget, survey) => {

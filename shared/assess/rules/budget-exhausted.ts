@@ -43,6 +43,7 @@ function closedByOperator(survey: Survey, budget: Budget): Verdict {
   };
 }
 
+/** Pods are unready or missing, or an operator keeps it closed. */
 export const budgetExhausted = budgetRule(
   { code: 'budget-exhausted', title: 'A budget allows no eviction now' },
   (budget, survey) => {

@@ -4,6 +4,7 @@ import { coversOneRole, describeTerms, evictedUnder, hasQuorum, spareAt } from '
 import { judgeBudget } from '../budget.js';
 import { budgetRule } from '../rule.js';
 
+/** Patch: one at a time. */
 export const budgetLosesQuorum = budgetRule(
   { code: 'budget-loses-quorum', title: 'A budget lets a StatefulSet lose its majority' },
   (budget, survey) => {

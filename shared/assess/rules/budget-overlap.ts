@@ -2,6 +2,7 @@ import { userBudgets } from '../../model/marks.js';
 import { listOf } from '../../model/text.js';
 import { workloadRule } from '../rule.js';
 
+/** Its eviction then fails. Keep one of them. */
 export const budgetOverlap = workloadRule(
   { code: 'budget-overlap', title: 'Several budgets select one pod', needs: ['budgets'], counts: 'everywhere' },
   (workload, survey) => {

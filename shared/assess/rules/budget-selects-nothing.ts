@@ -3,6 +3,7 @@ import { describeSelector } from '../advice/selectors.js';
 import { budgetRule } from '../rule.js';
 import { selectsNothing, strayOf } from '../stray-budgets.js';
 
+/** Patch: the selector of its likely target. */
 export const budgetSelectsNothing = budgetRule(
   { code: 'budget-selects-nothing', title: 'A budget protects no pod', needs: ['deployments', 'statefulSets'] },
   (budget, survey) => {

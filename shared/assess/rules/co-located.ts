@@ -4,6 +4,7 @@ import { fateOf } from '../forecast.js';
 import { isServing, sharedNode } from '../health.js';
 import { isLongRunning, workloadRule } from '../rule.js';
 
+/** Patch: as for `not-spread`. */
 export const coLocated = workloadRule(
   { code: 'co-located', title: 'All Ready replicas share a node' },
   (workload, survey, { probes }) => {

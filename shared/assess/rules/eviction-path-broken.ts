@@ -6,6 +6,7 @@ import { evictionWebhooks } from '../webhooks.js';
 /** A healthy path answers within a second; the API server gives up after 34. */
 const SLOW = 5 * SECOND;
 
+/** A probe failed, or took 5 s. `scan` needs `--probe`. */
 export const evictionPathBroken = rule(
   { code: 'eviction-path-broken', title: 'Evictions fail or are slow' },
   (survey, { probes }) =>

@@ -2,6 +2,7 @@ import { countOf, listOf } from '../../model/text.js';
 import { failureReason, podsFailingOnNewNodes } from '../health.js';
 import { workloadRule } from '../rule.js';
 
+/** The same revision serves on older ones. */
 export const failsOnNewNodes = workloadRule(
   {
     code: 'fails-on-new-nodes',

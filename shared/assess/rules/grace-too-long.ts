@@ -8,6 +8,7 @@ import { workloadRule } from '../rule.js';
 const STANDARD_SECONDS = 3600;
 const AUTOPILOT_SECONDS = 600;
 
+/** `terminationGracePeriodSeconds` is over 3600, or over 600 on Autopilot. */
 export const graceTooLong = workloadRule(
   { code: 'grace-too-long', title: 'A pod needs longer to stop than GKE waits' },
   ({ template, controller, pods }, survey) => {

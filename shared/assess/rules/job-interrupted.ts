@@ -3,6 +3,7 @@ import { countOf } from '../../model/text.js';
 import { workloadRule } from '../rule.js';
 import { isBatch, runsOnce } from '../workloads.js';
 
+/** A Job with `backoffLimit: 0` then fails for good. */
 export const jobInterrupted = workloadRule(
   { code: 'job-interrupted', title: 'A drain loses the work of a pod that runs once' },
   (workload, survey) => {

@@ -64,6 +64,7 @@ function emptyDirs(survey: Survey, { inScope }: Circumstances): Occurrence[] {
   ];
 }
 
+/** A persistent volume that exists only there is critical; a `hostPath` or an `emptyDir` is info. */
 export const localData = rule(HEADING, (survey, circumstances) => [
   ...onNodeDisk.check(survey, circumstances),
   ...emptyDirs(survey, circumstances),

@@ -4,6 +4,7 @@ import { sharedNode } from '../health.js';
 import { isLongRunning, workloadRule } from '../rule.js';
 import { balancerOf } from '../traffic.js';
 
+/** With `externalTrafficPolicy: Local`, it drops a node when its drain begins. Patch: as for `not-spread`. */
 export const localTrafficPolicy = workloadRule(
   { code: 'local-traffic-policy', title: 'The load balancer may be left with no node', needs: ['services'] },
   (workload, survey, { forIncident }) => {

@@ -3,6 +3,7 @@ import { userBudgets } from '../../model/marks.js';
 import { addBudget } from '../advice/budgets.js';
 import { isLongRunning, workloadRule } from '../rule.js';
 
+/** A workload has several replicas and no budget. Patch: a budget of `maxUnavailable: 1`. */
 export const noBudget = workloadRule(
   { code: 'no-budget', title: 'Nothing paces the drain', needs: ['budgets', 'pods'] },
   (workload, survey) => {

@@ -1,3 +1,5 @@
+// Not modelled: preemption, limits on attached volumes, unbound and ephemeral claims, dynamic resource allocation,
+// other schedulers, admission, and other workloads' replacements.
 import { userBudgets } from '../../model/marks.js';
 import type { Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
@@ -23,6 +25,10 @@ const fitsOnUpgradedNode = (survey: Survey, pod: Pod): boolean =>
   volumesOf(survey, pod).some(({ volume }) => volume.nodeAffinity) &&
   findRoom(survey, pod, { evicted: true, freshNode: true }).verdict === 'fits';
 
+/**
+ * This goes by requests, taints, affinity, topology spread, host ports, bound volumes and quotas. `scan` assumes that a
+ * pool can grow only on Autopilot.
+ */
 export const noRoom = workloadRule(
   { code: 'no-room', title: 'No other node fits the replacement', needs: ['nodes'] },
   (workload, survey, { canGrow }) => {

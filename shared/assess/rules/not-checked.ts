@@ -3,6 +3,7 @@ import { API_RESOURCES } from '../../model/resources.js';
 import { listOf } from '../../model/text.js';
 import { rule, type Occurrence } from '../rule.js';
 
+/** The rules that need it stay silent. */
 export const notChecked = rule(
   { code: 'not-checked', title: 'Something could not be read' },
   ({ snapshot }, { probes }) => {

@@ -1,6 +1,7 @@
 import { asksForSpread, spreadOut } from '../advice/replicas.js';
 import { isLongRunning, workloadRule } from '../rule.js';
 
+/** Patch: a topology spread by host, with `ScheduleAnyway`. */
 export const notSpread = workloadRule(
   { code: 'not-spread', title: 'Nothing keeps the replicas apart' },
   (workload, survey) => {

@@ -33,6 +33,10 @@ function bySpec({ snapshot }: Survey): Occurrence[] {
   });
 }
 
+/**
+ * In files, this covers CloudNativePG, Zalando's and Crunchy's Postgres, Strimzi, ECK, OT Redis, RabbitMQ, MongoDB
+ * Community and MySQL.
+ */
 export const operatorSingleInstance = rule(HEADING, (survey, circumstances) => {
   // Where both are at hand, the spec decides: a store that is still starting has fewer pods than it asks for.
   const specified = new Set(survey.snapshot.customResources?.filter(({ store }) => store).map(keyOf));

@@ -5,6 +5,7 @@ import { templateHolder } from '../advice/replicas.js';
 import { isReleased } from '../owners.js';
 import { workloadRule } from '../rule.js';
 
+/** It has `safe-to-evict: "false"`, or no controller. Patch, if you so judge: remove the annotation. */
 export const pinsNode = workloadRule(
   { code: 'pins-node', title: 'A pod keeps its node from scaling down' },
   (workload, survey) => {

@@ -3,6 +3,7 @@ import { floorOf } from '../budget-limits.js';
 import { isLongRunning, workloadRule } from '../rule.js';
 import { isOperatorStore } from '../workloads.js';
 
+/** Patch, if you judge that it may run twice: two replicas on different nodes, and a budget. */
 export const singleReplica = workloadRule(
   { code: 'single-replica', title: 'Nothing serves while the only replica moves', needs: ['autoscalers'] },
   (workload, survey) => {

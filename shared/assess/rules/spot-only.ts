@@ -23,6 +23,7 @@ function requiresSpot({ key, operator, values }: Requirement): boolean {
 const asksForSpot = ({ nodeSelector, nodeAffinity = [] }: PodSpec): boolean =>
   meansSpot(nodeSelector) || (nodeAffinity.length > 0 && nodeAffinity.every(({ labels }) => labels.some(requiresSpot)));
 
+/** A reclaim ignores budgets. Only `scan` reports this. */
 export const spotOnly = workloadRule(
   { code: 'spot-only', title: 'Every replica runs on Spot nodes' },
   (workload, survey, { forIncident }) => {

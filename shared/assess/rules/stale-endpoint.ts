@@ -23,6 +23,7 @@ function staleness(
   return node.cordoned && pod?.node !== node.name ? `node ${node.name} is drained` : undefined;
 }
 
+/** Scan again before you act on it. */
 export const staleEndpoint = rule(
   { code: 'stale-endpoint', title: 'An endpoint points at something that is gone' },
   (survey) => {

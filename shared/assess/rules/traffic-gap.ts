@@ -4,6 +4,10 @@ import { BALANCER_LAG_SECONDS, balancerOf, preStopWait } from '../traffic.js';
 /** What Google advises, for the time that its load balancers take to drop an endpoint. */
 const ADVISED_SLEEP_SECONDS = 60;
 
+/**
+ * The old pod needs a preStop wait of 30 s, and the new one a readiness gate; `minReadySeconds` does not help. The lag
+ * is inferred, not measured.
+ */
 export const trafficGap = workloadRule(
   { code: 'traffic-gap', title: 'The load balancer lags behind the pods', needs: ['services', 'pods'] },
   (workload, survey) => {

@@ -6,6 +6,7 @@ import { evictedUnder, hasQuorum } from '../budget-limits.js';
 import { judgeBudget, judgeEviction } from '../budget.js';
 import { budgetRule, isLongRunning } from '../rule.js';
 
+/** Patch: `unhealthyPodEvictionPolicy: AlwaysAllow`. */
 export const unhealthyPodBlocksDrain = budgetRule(
   { code: 'unhealthy-pod-blocks-drain', title: 'An unready pod cannot be evicted' },
   (budget, survey) => {

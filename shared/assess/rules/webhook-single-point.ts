@@ -43,6 +43,10 @@ function advice(survey: Survey, workload: Workload, isSole: boolean): Advice {
     : runTwo(survey, workload);
 }
 
+/**
+ * This counts webhooks that see new pods or evictions, whatever their `matchConditions`. Patch: a second replica, or a
+ * budget.
+ */
 export const webhookSinglePoint = workloadRule(
   {
     code: 'webhook-single-point',
