@@ -51,6 +51,8 @@ interface Cap {
   /** What takes up one place. */
   placeOf: (action: Pick<Action, 'key' | 'subject' | 'node'>) => string | undefined;
   whenFull: (limit: number) => string;
+  /** Whether an action that is under way leaves its place to a proposal for this workload. */
+  givesWay?: (state: Readonly<State>, holder: Workload, to: Workload) => boolean;
 }
 
 /** RBAC, the admission policies and `doctor`'s checks are made from these. */

@@ -5,6 +5,7 @@ import { GUARD, isGuard } from '../model/marks.js';
 import { keyOf, type Budget, type Pod } from '../model/objects.js';
 import type { FollowUp } from '../model/plan.js';
 import type { Workload } from '../model/snapshot.js';
+import { mostImportantFirst, rankOf } from '../state/importance.js';
 import { isDraining } from '../state/nodes.js';
 import { policyOf } from '../state/policy.js';
 import type { State } from '../state/state.js';
@@ -42,12 +43,42 @@ export const guard: ActionModule = {
     placeOf: ({ key }) => key,
     whenFull: (limit) =>
       `It waits its turn: at most ${limit} ${limit === 1 ? 'guard stands' : 'guards stand'} at once.`,
+    givesWay: (state, holder, to) =>
+      state.coverage.isWhole && (isInDrain(state, holder) || rankOf(state, holder) < rankOf(state, to)),
   },
   forWorkload: [propose],
   marks: [GUARD, GUARDED],
   traces: (state) => guardsIn(state).map(({ mark, subject }) => ({ name: 'guard', mark, subject })),
-  finish: (state) => [...guardsIn(state).flatMap((each) => finish(state, each)), ...finishLabels(state)],
+  finish(state) {
+    const guards = guardsIn(state).filter(({ budget }) => !budget.terminating);
+    const endings = new Map(guards.map((each) => [each, endingOf(state, each)]));
+    const standing = guards.filter((each) => !endings.get(each));
+    for (const each of overTheCap(state, standing)) endings.set(each, GAVE_WAY);
+    const followUps = [...endings].flatMap(([each, ending]) =>
+      ending ? [{ actionId: each.mark.action, change: deleteGuard(each.budget), ending }] : keepShut(state, each),
+    );
+    return [...followUps, ...finishLabels(state)];
+  },
 };
+
+const GAVE_WAY = dropped('gave-way', 'its place under limits.guards went to a workload that matters more');
+
+const isInDrain = (state: State, { pods }: Workload) => pods.some(({ node }) => isDraining(state, node));
+
+/** Those that matter least, which only a look at the whole cluster can tell. A guard in a drain takes no place. */
+function overTheCap(state: State, standing: Guard[]): Guard[] {
+  const aheadOfDrain = ({ subject }: Pick<Guard, 'subject'>) => {
+    const workload = state.survey.workload(keyOf(subject));
+    return workload && !isInDrain(state, workload) ? [workload] : [];
+  };
+  const begun = state.admitted.flatMap(({ action }) => (action.name === 'guard' ? aheadOfDrain(action) : []));
+  const counted = standing.flatMap((each) => aheadOfDrain(each).map((workload) => ({ each, workload })));
+  const room = Math.max(0, state.config.limits.guards - begun.length);
+  if (!state.coverage.isWhole || counted.length <= room) return [];
+  return mostImportantFirst(state, counted)
+    .slice(room)
+    .map(({ each }) => each);
+}
 
 const guardsIn = ({ survey }: State): Guard[] =>
   survey.snapshot.budgets.flatMap((budget) => {
@@ -56,7 +87,7 @@ const guardsIn = ({ survey }: State): Guard[] =>
   });
 
 /** Each of these keeps a new guard from being proposed, for just as long as it holds. */
-const PASSING = ['overlap', 'ignored', 'owner-deleted'];
+const PASSING = ['overlap', 'ignored', 'owner-deleted', 'gave-way'];
 
 /** Otherwise, one that was dropped, refused or deleted by someone else would only meet the same end again. */
 function propose(state: State, workload: Workload): Proposal[] {
@@ -71,14 +102,9 @@ function propose(state: State, workload: Workload): Proposal[] {
   return [...guardReplicas(state, workload), ...guardRunOnce(state, workload)].filter((each) => !wasGivenUp(each));
 }
 
-function finish(state: State, guard: Guard): FollowUp[] {
-  const { budget, mark } = guard;
-  if (budget.terminating) return [];
-  const ending = endingOf(state, guard);
-  if (ending) return [{ actionId: mark.action, change: deleteGuard(budget), ending }];
-
+function keepShut(state: State, { budget, mark, subject }: Guard): FollowUp[] {
   const { blockedDrain } = state.config.timing;
-  const workload = mark.pod ? state.survey.workload(keyOf(guard.subject)) : undefined;
+  const workload = mark.pod ? state.survey.workload(keyOf(subject)) : undefined;
   const span = Math.min(blockedDrain, workload ? policyOf(state, workload).jobWait : Infinity);
   const latestOpening = (pod: Pod) => (workload ? endOfWait(state, workload, pod) : latestRelease(state, [pod]));
   const pods = state.coverage.includes(budget) ? podsKeptBy(state, budget) : [];

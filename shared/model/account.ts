@@ -38,6 +38,7 @@ export const reason = z.object({
     // Why that is not known.
     'not-watched',
     'in-progress',
+    'local-traffic',
   ]),
   /** One sentence, which may quote the cluster. */
   text: z.string(),

@@ -38,6 +38,8 @@ const evidence = z.object({
   isDown: z.boolean(),
   /** At any look. What only the follower saw is in `outages`. */
   wasDown: z.boolean(),
+  /** Its traffic is node-local, and a look found all its Ready pods on nodes in drain. */
+  wasOffBalancer: z.boolean().optional(),
   /** Of work: a drain stopped it, and whether it gets another try. */
   cutShort: z.enum(['for-good', 'retried']).optional(),
   /** Of a Job, which may be deleted as soon as it fails. */

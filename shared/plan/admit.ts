@@ -4,6 +4,7 @@ import { ACTIONS } from '../actions/index.js';
 import { isUnderWay, NO_RIGHT, type Action } from '../model/action.js';
 import type { Change } from '../model/change.js';
 import { removeAction } from '../model/incident.js';
+import { keyOf } from '../model/objects.js';
 import { MINUTE, SECOND } from '../model/time.js';
 import { permission } from '../state/permission.js';
 import type { State } from '../state/state.js';
@@ -105,14 +106,23 @@ function judge(state: State, module: ActionModule, proposal: Proposal): Verdict 
   return { state: 'intended', approval: granted?.id, approvedBy: granted?.decidedBy, changes };
 }
 
-function overCap({ config, incidents }: State, { cap }: ActionModule, proposal: Proposal): Verdict | undefined {
+function overCap(state: State, { cap }: ActionModule, proposal: Proposal): Verdict | undefined {
   // A drain that is waiting cannot wait its turn.
   if (!cap || proposal.trigger.type === 'drain') return undefined;
   const sharing = new Set(ACTIONS.filter((each) => each.cap === cap).map(({ name }) => name));
-  const underWay = incidents.flatMap(({ actions }) =>
+  const underWay = state.incidents.flatMap(({ actions }) =>
     actions.filter((each) => sharing.has(each.name) && isUnderWay(each)),
   );
-  const taken = new Set(underWay.map(cap.placeOf));
-  const limit = config.limits[cap.limit];
-  return taken.size >= limit && !taken.has(cap.placeOf(proposal)) ? skipped('cap', cap.whenFull(limit)) : undefined;
+  const limit = state.config.limits[cap.limit];
+  const hasRoomBeside = (holders: Action[]) => {
+    const taken = new Set(holders.map(cap.placeOf));
+    return taken.size < limit || taken.has(cap.placeOf(proposal));
+  };
+  const workload = state.survey.workload(keyOf(proposal.subject));
+  const keepsItsPlace = ({ subject }: Action) => {
+    const holder = state.survey.workload(keyOf(subject));
+    return !(holder && workload && cap.givesWay?.(state, holder, workload));
+  };
+  const hasRoom = hasRoomBeside(underWay) || hasRoomBeside(underWay.filter(keepsItsPlace));
+  return hasRoom ? undefined : skipped('cap', cap.whenFull(limit));
 }

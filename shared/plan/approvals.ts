@@ -9,8 +9,8 @@ import { earlyAnswer } from '../state/forecasts.js';
 import { canJudgeCauses } from '../state/pauses.js';
 import type { Facts, State } from '../state/state.js';
 
-/** More would not fit in the stored incident. The rest are put as these are answered. */
-const MAX_OPEN = 300;
+/** More might not fit in the stored incident. The rest are put as these are refused or used. */
+export const MAX_PENDING = 5000;
 
 /** The question that counts for this proposal, which is put now if it `isNeeded`. A "no" or a silence is not asked again. */
 export function askFor(
@@ -35,8 +35,7 @@ export function askFor(
     incident.approvals.push({ ...early, id: randomUUID(), key, targetUid });
     return incident.approvals.at(-1);
   }
-  const open = incident.approvals.filter((each) => each.state === 'open' && !isAboutPool(each));
-  if (!isAboutPool(proposal) && open.length >= MAX_OPEN) return 'no-room';
+  if (!isAboutPool(proposal) && incident.approvals.filter(isPending).length >= MAX_PENDING) return 'no-room';
   const times = { askedAt: now, expiresAt: now + config.timing.approval, neededBy };
   const approval: Approval = {
     id: randomUUID(),

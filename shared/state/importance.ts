@@ -1,6 +1,7 @@
 // Who gets a place under a cap first.
 import { hasQuorum } from '../assess/budget-limits.js';
 import { startUpTime } from '../assess/health.js';
+import { perSurvey } from '../assess/memo.js';
 import { runsOnce, staysWithNode } from '../assess/workloads.js';
 import type { Workload } from '../model/snapshot.js';
 import { policyOf } from './policy.js';
@@ -9,17 +10,18 @@ import type { Facts } from './state.js';
 
 const PRIORITIES = { critical: 2, normal: 1, low: 0 };
 
-/** By priority, and then by harm: work lost for good, a quorum, a served workload, local traffic, a slow start, all pods on few nodes. */
+/** By priority, and then by harm: work lost for good, a quorum, a served workload, local traffic. No drain changes it. */
+export const rankOf = perSurvey((facts: Facts, workload: Workload): number =>
+  [runsOnce(workload), hasQuorum(workload, workload.replicas), takesTraffic(workload), hasLocalTraffic(workload)].reduce(
+    (rank, isHarm) => 2 * rank + Number(isHarm),
+    PRIORITIES[policyOf(facts, workload).priority],
+  ),
+);
+
+/** By rank, then a slow start, then all pods on few nodes. */
 export function importanceOf(facts: Facts, workload: Workload): number[] {
-  const { replicas, template, pods } = workload;
-  const harms = [
-    runsOnce(workload),
-    hasQuorum(workload, replicas),
-    takesTraffic(workload),
-    hasLocalTraffic(workload),
-  ].map(Number);
-  const nodes = new Set(pods.map(({ node }) => node)).size;
-  return [PRIORITIES[policyOf(facts, workload).priority], ...harms, startUpTime(template.spec), -nodes];
+  const nodes = new Set(workload.pods.map(({ node }) => node)).size;
+  return [rankOf(facts, workload), startUpTime(workload.template.spec), -nodes];
 }
 
 const compare = (a: number[], b: number[]) =>
@@ -28,10 +30,16 @@ const compare = (a: number[], b: number[]) =>
 export const mattersMore = (facts: Facts, workload: Workload, other: Workload): boolean =>
   compare(importanceOf(facts, workload), importanceOf(facts, other)) > 0;
 
-/** The workloads that may be acted on or cause a pause, those that matter most first. */
-export const managedWorkloads = (facts: Facts): Workload[] =>
-  facts.survey.workloads
-    .filter((workload) => facts.coverage.hasNamespaces && !staysWithNode(workload) && !policyOf(facts, workload).ignore)
-    .map((workload) => ({ workload, importance: importanceOf(facts, workload) }))
+export const mostImportantFirst = <Item extends { workload: Workload }>(facts: Facts, items: Item[]): Item[] =>
+  items
+    .map((item) => ({ item, importance: importanceOf(facts, item.workload) }))
     .sort((a, b) => compare(b.importance, a.importance))
-    .map(({ workload }) => workload);
+    .map(({ item }) => item);
+
+/** The workloads that may be acted on or cause a pause, those that matter most first. */
+export function managedWorkloads(facts: Facts): Workload[] {
+  const managed = facts.survey.workloads
+    .filter((workload) => facts.coverage.hasNamespaces && !staysWithNode(workload) && !policyOf(facts, workload).ignore)
+    .map((workload) => ({ workload }));
+  return mostImportantFirst(facts, managed).map(({ workload }) => workload);
+}

@@ -31,6 +31,31 @@ describeWith('control-plane', 'with the preset, and nobody awake', () => {
   const guarded = (sandbox, count) => () =>
     until(`${count} guards`, async () => (await guards(sandbox)).length === count);
 
+  test.each(['its own node', "its second pod's node"])(
+    'a sole replica with local traffic is never dark when GKE first takes %s',
+    async (first) => {
+      const sandbox = await drill.begin({ loadBalancer: { lagMs: 0 } });
+      const local = { loadBalancer: true, spec: { externalTrafficPolicy: 'Local' } };
+      await sandbox.api.delete('Node', 'node-3');
+      await sandbox.deploy([deployment('edge', { on: ['node-1'] }), service('edge', local)]);
+      const responder = await drill.respond({ config });
+      const isReadyOn = (isWanted) => async () =>
+        (await sandbox.podsOf('edge')).some((pod) => isReady(pod) && isWanted(pod.spec.nodeName));
+      const { done } = sandbox.gke.upgrade({
+        order: first === 'its own node' ? ['node-1', 'node-2'] : ['node-2', 'node-1'],
+        lead: 0,
+        drainLimit: Infinity,
+        beforeNode: ({ index }) =>
+          index === 0
+            ? until('a second pod', isReadyOn((node) => node === 'node-2'))
+            : until('a pod on a new node', isReadyOn((node) => !NODES.includes(node))),
+      });
+      expect(await done).toBe('SUCCEEDED');
+      await drill.closed(responder);
+      expect((await sandbox.meter.read())['default/edge']).toEqual({ darkMs: 0, forced: 0 });
+    },
+  );
+
   test('an upgrade takes no served workload dark, keeps a quorum, and runs no data store twice', async () => {
     const sandbox = await drill.begin();
     const served = Array.from({ length: 12 }, (_, index) => `web${index}`);

@@ -44,7 +44,7 @@ export function guardReplicas(state: State, workload: Workload): Proposal[] {
     {
       key,
       incident,
-      trigger: { type: 'ahead' },
+      trigger: { type: servingPods(workload).some(({ node }) => isDraining(state, node)) ? 'drain' : 'ahead' },
       subject: ref,
       targetUid: controller.uid,
       pods: [],

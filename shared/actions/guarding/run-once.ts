@@ -9,7 +9,7 @@ import { nameOf, type Pod } from '../../model/objects.js';
 import type { FollowUp } from '../../model/plan.js';
 import type { Workload } from '../../model/snapshot.js';
 import { describeDuration } from '../../model/time.js';
-import { blockedFor, disruptionOf, isTakenByGke, upgradeAhead } from '../../state/nodes.js';
+import { blockedFor, disruptionOf, isDraining, isTakenByGke, upgradeAhead } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
 import { markedPods, stampFor, unmark, type Proposal } from '../action.js';
@@ -44,7 +44,7 @@ export function guardRunOnce(state: State, workload: Workload): Proposal[] {
       {
         key,
         incident,
-        trigger: { type: 'ahead' },
+        trigger: { type: isDraining(state, pod.node) ? 'drain' : 'ahead' },
         subject: workload.ref,
         targetUid: pod.uid,
         node: pod.node,

@@ -46,7 +46,8 @@ export function exposedPod(state: State, workload: Workload, paused?: Incident) 
   const { source } = policyOf(state, workload).move;
   const by =
     movesByItself(state, workload) && source !== 'the default' ? ` It moves unasked because of ${source}.` : '';
-  return { pod, incident, where, reason: `${where}.${needsNode}${by}${alertWarning(workload)}` };
+  const stays = isLocal ? ' Its traffic is node-local, so the old pod stays while no other is safe from a drain.' : '';
+  return { pod, incident, where, reason: `${where}.${needsNode}${stays}${by}${alertWarning(workload)}` };
 }
 
 function isLeftAlone(state: State, workload: Workload, node: Node): boolean {

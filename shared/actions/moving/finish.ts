@@ -1,4 +1,4 @@
-// How a move ends. It goes by the pod's mark and its live owner alone, so it needs no stored state.
+// How a move ends. It goes by the pod's mark and the live cluster alone, so it needs no stored state.
 import { isServing, isStartingSlowly } from '../../assess/health.js';
 import { isFinished } from '../../assess/pod-state.js';
 import { done, undone, type Ending, type Outcome } from '../../model/action.js';
@@ -6,6 +6,7 @@ import { RELEASED, releaseOf, type Release } from '../../model/marks.js';
 import { nameOf, type Pod } from '../../model/objects.js';
 import type { FollowUp } from '../../model/plan.js';
 import { describeDuration, SECOND } from '../../model/time.js';
+import { isDraining } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
 import { hasSettled, isHeldBack, ownedPods } from '../../state/workloads.js';
@@ -21,6 +22,7 @@ import {
   type Move,
 } from './put-back.js';
 import { annotationsBeforeRelease, hashLabelOf } from './release.js';
+import { couldAllBeDropped } from './standby.js';
 
 export const finishReleases = (state: State): Finish[] =>
   markedPods(state, RELEASED).flatMap(({ pod, mark }) => {
@@ -58,7 +60,8 @@ function finishRelease(state: State, pod: Pod, mark: Release): Finish[] {
   const settled = owned.filter((other) => hasSettled(other, now, settle));
   if (isSpare(move, settled)) {
     const isOverdue = isUndo || now >= mark.until;
-    if (isHeldBack(survey, pod) && !isOverdue) return [];
+    const isStandby = isServing(pod) && !isDraining(state, pod.node) && couldAllBeDropped(state, workload, settled);
+    if ((isStandby || isHeldBack(survey, pod)) && !isOverdue) return [];
     const removed = done('replaced', 'Its replacement was Ready and had settled, so the old pod was removed.');
     return evict(unlessLandedBack(move, removed), isReturnSafe ? handBack(state, move, isOverdue) : undefined);
   }

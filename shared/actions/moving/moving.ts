@@ -7,6 +7,7 @@ import { keyOf, type Pod } from '../../model/objects.js';
 import { REPLICA_OWNERS } from '../../model/replica-owner.js';
 import { ARGO_COMPARE_OPTIONS, ARGO_SYNC_OPTIONS, DELETION_COST } from '../../model/well-known.js';
 import { policyOf } from '../../state/policy.js';
+import { hasLocalTraffic } from '../../state/serving.js';
 import type { State } from '../../state/state.js';
 import { actionsOn, hasSettled, ownedPods, servingPods } from '../../state/workloads.js';
 import { markedPods, usualEnding, type ActionModule, type Trace } from '../action.js';
@@ -24,6 +25,8 @@ export const MOVING = {
     limit: 'movingWorkloads',
     placeOf: ({ subject }) => keyOf(subject),
     whenFull: (limit) => `It waits its turn: at most ${limit} workloads move at once.`,
+    // Any other can still be moved in its drain. These have as many places again, since they cannot.
+    givesWay: (_state, holder, to) => hasLocalTraffic(to) && !hasLocalTraffic(holder),
   },
   marks: [RELEASED, RETURNED, STEERED],
   traces: (state) =>

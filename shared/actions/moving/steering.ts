@@ -13,6 +13,7 @@ import type { State } from '../../state/state.js';
 import { ownedPods } from '../../state/workloads.js';
 import { stampFor } from '../action.js';
 import { trialOf, type ReleaseChange } from './release.js';
+import { needsStandby } from './standby.js';
 
 export const STEERED = markType('steered', stampOnObject);
 const TAINT = 'drainguard/steer';
@@ -38,8 +39,10 @@ export function nodesToAvoid(state: State, workload: Workload, pod: Pod): Node[]
   );
   const own = takesPods(source) ? [source] : [];
   if (open.some((node) => !isGoing(node))) return [...own, ...fitting.filter(isGoing)].slice(0, MAX_STEERED);
-  const isTogether = workload.pods.every(({ node }) => node === pod.node);
-  return workload.replicas > 1 && isTogether && open.length > 0 ? own : undefined;
+  const isUsed = ({ name }: Node) => workload.pods.some(({ node }) => node === name);
+  const isWorthIt =
+    (workload.replicas > 1 && workload.pods.every(({ node }) => node === pod.node)) || needsStandby(state, workload);
+  return isWorthIt && !open.every(isUsed) ? [...own, ...fitting.filter(isUsed)] : undefined;
 }
 
 /** A merge patch replaces the whole list of taints, which is safe only because it names the version that was read. */

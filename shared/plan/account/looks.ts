@@ -13,7 +13,7 @@ import type { Workload } from '../../model/snapshot.js';
 import { SECOND } from '../../model/time.js';
 import { disruptionOf, isDraining } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
-import { takesTraffic } from '../../state/serving.js';
+import { hasLocalTraffic, takesTraffic } from '../../state/serving.js';
 import type { State } from '../../state/state.js';
 import { isBeingDeleted, isPaced, servingPods } from '../../state/workloads.js';
 import { endUnwantedOutages, wentDown } from './outages.js';
@@ -65,6 +65,8 @@ export function recordLook(look: Look, entry: Entry): void {
   evidence.hasMetDrain ||= drained.length > 0 || evidence.threats.some(({ node }) => drainingSince(node) !== undefined);
 
   const inDrain = going.filter(({ node }) => isDraining(state, node));
+  if (workload && hasLocalTraffic(workload) && serving.length > 0 && serving.every((each) => inDrain.includes(each)))
+    evidence.wasOffBalancer = true;
   const pod = inDrain.find(({ ready }) => ready) ?? going.find(({ ready }) => ready) ?? going[0];
   const drain = pod && disruptionOf(state, pod);
   const isFixed = wentDown(entry) || evidence.cutShort !== undefined;

@@ -16,6 +16,9 @@ const HELP: Record<NonNullable<Evidence['threats'][number]['help']>, (node: stri
   held: (node) => `The autoscaler was kept from ${node} until it was safe.`,
 };
 
+const OFF_BALANCER =
+  'It stayed Ready, but only on nodes in drain, which a load balancer may drop under externalTrafficPolicy: Local.';
+
 /** Work is lost unless a Job tries it again. Read it while the Job is still there. */
 export function judgeWork({ workload }: Look, { kind, evidence }: Entry): void {
   const job = workload && isBatch(workload) ? workload.controller : undefined;
@@ -42,6 +45,7 @@ export function verdictOn(look: Look, entry: Entry, isWatched: boolean): Verdict
   });
   if (gap && !isWatched) return verdict('unknown', 'not-watched', 'Nothing was watching when its node was drained.');
   if (gap ?? awaits === 'end-of-drain') return verdict('unknown', 'in-progress', 'Its node is being drained.');
+  if (entry.evidence.wasOffBalancer) return verdict('unknown', 'local-traffic', OFF_BALANCER);
   const { node, help } =
     threats.find((each) => each.help && look.ledger.nodes.get(each.node)?.drainingAt !== undefined) ?? {};
   return node && help

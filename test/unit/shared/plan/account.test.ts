@@ -209,6 +209,20 @@ describe('what stayed up', () => {
   });
 });
 
+test.each([
+  ['Local', { outcome: 'unknown', darkSeconds: null, reason: { code: 'local-traffic' } }],
+  ['Cluster', { outcome: 'unaffected', darkSeconds: 0 }],
+])('one that stays Ready, but only on a node in drain, under the traffic policy %s', async (policy, expected) => {
+  const others = [budget('web'), service('web', { loadBalancer: true, spec: { externalTrafficPolicy: policy } })];
+  const before = running('web', { on: ['a', 'a'] });
+  const { web } = await play([
+    [0, [OLD, before, others], []],
+    [10, [DRAINING, before, others], [ofNode(10, 'closed')]],
+    [30, [DRAINED, running('web', { on: ['new', 'new'] }, [replacement(15), replacement(25, 'last')]), others], []],
+  ]);
+  expect(web).toMatchObject(expected);
+});
+
 test('a quorum that falls below its majority is lost, although a pod still serves', async () => {
   const set = (on, changes) => running('web', { on }, changes, statefulSet);
   const kind = 'StatefulSet';

@@ -85,12 +85,18 @@ describe('a question', () => {
     expect([next.writes, next.notes.at(-1).text]).toEqual([[], expect.stringContaining('changed nothing')]);
   });
 
-  test('is put for each of a hundred workloads', async () => {
-    const many = Array.from({ length: 100 }, (_, index) => blocked(`w${index}`));
+  test('is put for each of four hundred workloads', async () => {
+    const many = Array.from({ length: 400 }, (_, index) => blocked(`w${index}`));
     const next = await step({ ...moment, objects: [many, draining('a'), upgraded('n')] });
-    expect([next.questions.length, moves(next)]).toEqual([100, []]);
+    expect([next.questions.length, moves(next)]).toEqual([400, []]);
   });
 });
+
+const LOCAL = { loadBalancer: true, spec: { externalTrafficPolicy: 'Local' } };
+const served = (name, on, priority = 'normal') => [
+  running(name, { on: [on, 'b'], annotations: { 'drainguard/priority': priority } }),
+  service(name),
+];
 
 describe('a cap', () => {
   const pair = (name, on) => running(name, { on: [on, on] });
@@ -104,6 +110,27 @@ describe('a cap', () => {
       { objects: [pair('api', 'b'), blocked('web'), draining('a'), node('b'), upgraded('n')], gke },
       { movingWorkloads: 1 },
       ['move web: active', 'spread api: skipped (cap)'],
+    ],
+    'on moves holds back no workload with local traffic for one without': [
+      {
+        objects: [
+          ['edge', 'gate'].map((name) => [pair(name, 'b'), service(name, LOCAL)]),
+          [blocked('web'), draining('a'), node('b'), upgraded('n')],
+        ],
+        gke,
+        only: 'spread',
+      },
+      { movingWorkloads: 1 },
+      ['spread edge: active', 'spread gate: skipped (cap)'],
+    ],
+    'on guards holds back none in a drain': [
+      {
+        objects: [served('api', 'b', 'critical'), served('mail', 'a'), served('web', 'a'), draining('a'), node('b')],
+        gke,
+        only: 'guard',
+      },
+      { guards: 1 },
+      ['guard api: active', 'guard mail: active', 'guard web: active'],
     ],
     'on holds counts nodes': [
       { objects: [pair('api', 'a'), pair('web', 'a'), pair('mail', 'b'), unneeded('a'), unneeded('b')], only: 'hold' },
@@ -126,6 +153,42 @@ describe('a cap', () => {
   test.each(Object.entries(cases))('%s', async (_, [{ only = '', ...moment }, limits, expected]) => {
     const { actions } = await step({ ...moment, config: { limits } });
     expect(actions.filter((action) => action.startsWith(only))).toEqual(expected);
+  });
+});
+
+describe('a standing guard, when the cap is full,', () => {
+  const config = { limits: { guards: 2 }, actions: { spread: 'off' } };
+  const standing = [served('low', 'a', 'low'), served('normal', 'c')];
+  const guarded = ({ writes }) => writes.map((text) => text.replace(/ the guard default\/drainguard-|-\w+$/g, ' ').trim());
+  async function joinedBy(newcomer, { a = node('a'), ...moment } = {}) {
+    const nodes = [node('b'), node('c')];
+    const first = await step({ objects: [standing, node('a'), nodes], gke, config });
+    const objects = first.written([standing, newcomer, a, nodes]);
+    return step({ objects, gke, config, incidents: first.incidents, ...moment });
+  }
+
+  const cases = {
+    'gives way to a later workload that matters more': ['critical', {}, ['delete low', 'create new']],
+    'does not to one that matters as much': ['low', {}, []],
+    'stays in a drain, and takes no place there': ['critical', { a: draining('a') }, ['create new']],
+    'stays while only a part of the cluster was read': ['critical', { read: { namespacesRead: new Set(['default']) } }, []],
+  };
+  test.each(Object.entries(cases))('%s', async (_, [priority, moment, writes]) => {
+    expect(guarded(await joinedBy(served('new', 'c', priority), moment))).toEqual(writes);
+  });
+
+  test('that gave way is named as left out, and comes back when there is room', async () => {
+    const newcomer = served('new', 'c', 'critical');
+    const second = await joinedBy(newcomer);
+    const isLows = ({ kind, metadata }) => kind === 'PodDisruptionBudget' && metadata.name.includes('low');
+    const objects = second.written().filter((object) => !isLows(object));
+    const third = await step({ objects, gke, config, incidents: second.incidents });
+    expect([third.writes, third.actions.filter((action) => action.startsWith('guard low'))]).toEqual([
+      [],
+      ['guard low: undone (gave-way)', 'guard low: skipped (cap)'],
+    ]);
+    const roomier = { ...config, limits: { guards: 3 } };
+    expect(guarded(await step({ objects, gke, config: roomier, incidents: third.incidents }))).toEqual(['create low']);
   });
 });
 

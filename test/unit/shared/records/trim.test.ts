@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { memoryStore } from '../../../../infra/store/memory.js';
+import { MAX_PENDING } from '../../../../shared/plan/approvals.js';
 import { loadIncident, saveIncident } from '../../../../shared/records/incidents.js';
 import { trim } from '../../../../shared/records/trim.js';
 import { anAction, anApproval, anIncident } from '../../../fixtures/incidents.js';
@@ -27,6 +29,18 @@ test('what is under way or approved is stored whole, although it is more than a 
   const { incident } = await stored(crowded());
   expect(JSON.stringify(incident).length).toBeGreaterThan(2 ** 20);
   expect([incident.actions.length, incident.approvals.length]).toEqual([1000, 1500]);
+});
+
+test('as many questions as may be pending fit in a document, beside a thousand guards', async () => {
+  const approvals = Array.from({ length: MAX_PENDING }, () => {
+    const [id, targetUid, name] = [randomUUID(), randomUUID(), `payments-api-${randomUUID().slice(0, 13)}`];
+    const subject = { kind: 'Deployment', namespace: `team-${randomUUID().slice(0, 4)}`, name };
+    const question = `Move ${name} off node-${randomUUID().slice(0, 4)}? ${'Two copies would run for a while. '.repeat(8)}`;
+    return anApproval({ id, targetUid, key: `ahead ${targetUid}`, subject, question });
+  });
+  const { store, incident } = await stored({ ...crowded(), approvals });
+  expect(incident.approvals).toHaveLength(MAX_PENDING);
+  expect((await store.get('incidents', incident.id)).body.length).toBeLessThan(800_000);
 });
 
 test('a compressed document that is cut short counts as damaged', async () => {
