@@ -12,10 +12,12 @@ const PRIORITIES = { critical: 2, normal: 1, low: 0 };
 
 /** By priority, and then by harm: work lost for good, a quorum, a served workload, local traffic. No drain changes it. */
 export const rankOf = perSurvey((facts: Facts, workload: Workload): number =>
-  [runsOnce(workload), hasQuorum(workload, workload.replicas), takesTraffic(workload), hasLocalTraffic(workload)].reduce(
-    (rank, isHarm) => 2 * rank + Number(isHarm),
-    PRIORITIES[policyOf(facts, workload).priority],
-  ),
+  [
+    runsOnce(workload),
+    hasQuorum(workload, workload.replicas),
+    takesTraffic(workload),
+    hasLocalTraffic(workload),
+  ].reduce((rank, isHarm) => 2 * rank + Number(isHarm), PRIORITIES[policyOf(facts, workload).priority]),
 );
 
 /** By rank, then a slow start, then all pods on few nodes. */

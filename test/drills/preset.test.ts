@@ -47,8 +47,14 @@ describeWith('control-plane', 'with the preset, and nobody awake', () => {
         drainLimit: Infinity,
         beforeNode: ({ index }) =>
           index === 0
-            ? until('a second pod', isReadyOn((node) => node === 'node-2'))
-            : until('a pod on a new node', isReadyOn((node) => !NODES.includes(node))),
+            ? until(
+                'a second pod',
+                isReadyOn((node) => node === 'node-2'),
+              )
+            : until(
+                'a pod on a new node',
+                isReadyOn((node) => !NODES.includes(node)),
+              ),
       });
       expect(await done).toBe('SUCCEEDED');
       await drill.closed(responder);

@@ -11,12 +11,12 @@ async function liveNames(sandbox, { objects, gke }) {
   const names = new Map([[gke.operations[0]?.name, sandbox.gke.operations()[0]?.name]]);
   for (const { kind, name, namespace, uid, node, labels } of objects) {
     const isMatch = ({ metadata, spec }) => spec.nodeName === node && ![...names.values()].includes(metadata.uid);
-    const live =
-      kind === 'Pod' ? (await sandbox.podsOf(labels.app)).find(isMatch) : await sandbox.api.get(kind, name, namespace);
+    const pods = kind === 'Pod' ? await sandbox.podsOf(labels.app) : [];
+    const live = kind === 'Pod' ? pods.find(isMatch) : await sandbox.api.get(kind, name, namespace);
+    // Each version of Kubernetes hashes a template in its own way.
+    if (labels?.[HASH]) names.set(labels[HASH], pods[0].metadata.labels[HASH]);
     // A replacement does not exist yet.
-    if (!live) continue;
-    names.set(name, live.metadata.name).set(uid, live.metadata.uid);
-    if (labels?.[HASH]) names.set(labels[HASH], live.metadata.labels[HASH]);
+    if (live) names.set(name, live.metadata.name).set(uid, live.metadata.uid);
   }
   names.delete(undefined);
   return names;

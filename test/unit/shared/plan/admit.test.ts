@@ -159,7 +159,8 @@ describe('a cap', () => {
 describe('a standing guard, when the cap is full,', () => {
   const config = { limits: { guards: 2 }, actions: { spread: 'off' } };
   const standing = [served('low', 'a', 'low'), served('normal', 'c')];
-  const guarded = ({ writes }) => writes.map((text) => text.replace(/ the guard default\/drainguard-|-\w+$/g, ' ').trim());
+  const guarded = ({ writes }) =>
+    writes.map((text) => text.replace(/ the guard default\/drainguard-|-\w+$/g, ' ').trim());
   async function joinedBy(newcomer, { a = node('a'), ...moment } = {}) {
     const nodes = [node('b'), node('c')];
     const first = await step({ objects: [standing, node('a'), nodes], gke, config });
@@ -171,7 +172,11 @@ describe('a standing guard, when the cap is full,', () => {
     'gives way to a later workload that matters more': ['critical', {}, ['delete low', 'create new']],
     'does not to one that matters as much': ['low', {}, []],
     'stays in a drain, and takes no place there': ['critical', { a: draining('a') }, ['create new']],
-    'stays while only a part of the cluster was read': ['critical', { read: { namespacesRead: new Set(['default']) } }, []],
+    'stays while only a part of the cluster was read': [
+      'critical',
+      { read: { namespacesRead: new Set(['default']) } },
+      [],
+    ],
   };
   test.each(Object.entries(cases))('%s', async (_, [priority, moment, writes]) => {
     expect(guarded(await joinedBy(served('new', 'c', priority), moment))).toEqual(writes);
