@@ -1,6 +1,6 @@
 // `guard`: during an upgrade, a temporary budget for what has none, so that the drain waits.
 import { namedUntil } from '../assess/budget.js';
-import { done, undone, type Ending } from '../model/action.js';
+import { done, undone, type Action, type Ending } from '../model/action.js';
 import { GUARD, isGuard } from '../model/marks.js';
 import { keyOf, type Budget, type Pod } from '../model/objects.js';
 import type { FollowUp } from '../model/plan.js';
@@ -67,7 +67,7 @@ const isInDrain = (state: State, { pods }: Workload) => pods.some(({ node }) => 
 
 /** Those that matter least, which only a look at the whole cluster can tell. A guard in a drain takes no place. */
 function overTheCap(state: State, standing: Guard[]): Guard[] {
-  const aheadOfDrain = ({ subject }: Pick<Guard, 'subject'>) => {
+  const aheadOfDrain = ({ subject }: Pick<Action, 'subject'>) => {
     const workload = state.survey.workload(keyOf(subject));
     return workload && !isInDrain(state, workload) ? [workload] : [];
   };
