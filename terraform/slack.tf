@@ -22,7 +22,7 @@ locals {
   }
 }
 
-# To `respond`, `sweep` and `slack`, on the Slack secrets: both, the bot token and the signing secret, in that order.
+# To `respond` (both), `sweep` (the bot token) and `slack` (the signing secret), on Slack's two secrets.
 resource "google_secret_manager_secret_iam_member" "accessor" {
   for_each = merge([
     for account, secrets in local.secrets_of : {

@@ -1,7 +1,7 @@
 # What it protects, and how.
 
 variable "clusters" {
-  description = "The clusters to protect. One with a * in its name or location, or with labels, is a pattern. project defaults to var.project; mode, preset, actions, probe, timing and limits to the fleet's; endpoint to the first of dns, public and private that is open."
+  description = "The clusters to protect. One with a `*` in its name or location, or with labels, is a pattern. What an entry leaves out comes from the input of that name. Its `endpoint` defaults to the first of `dns`, `public` and `private` that is open."
   type = list(object({
     name     = string
     location = string
@@ -77,7 +77,7 @@ variable "clusters" {
 }
 
 variable "mode" {
-  description = "observe reports what it would do, and gets no right to write. act does it."
+  description = "`observe` reports what it would do, and gets no right to write. `act` does it."
   type        = string
   default     = "observe"
   nullable    = false
@@ -101,7 +101,7 @@ variable "team_label" {
 }
 
 variable "preset" {
-  description = "recommended also moves the sole replicas that serve traffic and can run twice, with nobody asked. It turns delay-eviction on, with its rights."
+  description = "`recommended` also moves the sole replicas that serve traffic and can run twice, with nobody asked. It turns delay-eviction on, with its rights."
   type        = string
   default     = "none"
   nullable    = false
@@ -158,7 +158,7 @@ variable "rules" {
 }
 
 variable "actions" {
-  description = "auto, approve or off for any action. One that is off loses its rights."
+  description = "`auto`, `approve` or `off` for any action. One that is off loses its rights."
   type        = map(string)
   default     = {}
   nullable    = false

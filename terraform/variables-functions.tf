@@ -44,7 +44,7 @@ variable "runtime" {
 }
 
 variable "log_level" {
-  description = "info, which is the functions' default, or debug. A higher level would hide what the alerts count."
+  description = "`info`, which is the functions' default, or `debug`. A higher level would hide what the alerts count."
   type        = string
   default     = null
 

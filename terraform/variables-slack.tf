@@ -61,7 +61,7 @@ variable "slack_secrets" {
 }
 
 variable "slack_function" {
-  description = "The one function that Slack calls. Without it, messages are posted but no button or command works. url is a load balancer's, in front of it."
+  description = "The one function that Slack calls. Without it, messages are posted but no button or command works. `url` is the address of a load balancer in front of it."
   type = object({
     enabled = optional(bool, true)
     ingress = optional(string, "ALLOW_ALL")

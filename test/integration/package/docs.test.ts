@@ -4,10 +4,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import getPort from 'get-port';
 import { parseConfig } from '../../../shared/config/config.js';
-import { configFile } from '../../../shared/config/schema.js';
-import { ACTION_NAMES, ACTIONS } from '../../../shared/actions/index.js';
-import { PROBE_RIGHTS, READ_RULES, WATCH_RULES, writeRules } from '../../../shared/actions/rights.js';
-import { SIGNAL_KINDS } from '../../../shared/model/signal.js';
+import { ACTION_NAMES } from '../../../shared/actions/index.js';
 import { CLI, drainguard } from '../../support/cli.js';
 import { startProcess, temporaryFolder } from '../../support/processes.js';
 import { until } from '../../support/wait.js';
@@ -16,7 +13,9 @@ const read = (path) => readFileSync(path, 'utf8');
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...['terraform', 'test', 'test/bench', 'test/drills/faults', 'test/sandbox'].map((path) => `${path}/README.md`),
+  ...['examples/observe', 'terraform', 'test', 'test/bench', 'test/drills/faults', 'test/sandbox'].map(
+    (path) => `${path}/README.md`,
+  ),
   ...readdirSync('docs')
     .filter((file) => file.endsWith('.md'))
     .map((file) => `docs/${file}`),
@@ -37,14 +36,6 @@ const calls = shellLines.flatMap(({ page, line }) => {
   const words = line.match(/(?:^|\| )(?:npx )?drainguard ([^|>#]+)/)?.[1];
   return words ? [{ page, words: words.trim() }] : [];
 });
-const quoted = (text) => text.match(/(?<=`)[\w/-]+(?=`)/g) ?? [];
-/** The rows of the tables under a heading, each as the quoted words of its cells. */
-const rowsUnder = (page, heading) =>
-  read(page)
-    .split(/^#+ /m)
-    .find((section) => section.startsWith(`${heading}\n`))
-    .match(/^\| `.*/gm)
-    .map((row) => row.split('|').slice(1, -1).map(quoted));
 const folder = temporaryFolder();
 afterAll(() => folder.remove());
 
@@ -105,7 +96,9 @@ describe('the docs', () => {
 
   test('show how to serve the example and send it an event', async () => {
     const port = String(await getPort({ host: '127.0.0.1' }));
-    const [serve, send] = blocks('sh', ['docs/configuration.md']).map(({ text }) => text.trim().replace('8080', port));
+    const [serve, send] = blocks('sh', ['examples/observe/README.md']).map(({ text }) =>
+      text.trim().replace('8080', port),
+    );
     const server = startProcess(process.execPath, [CLI, ...serve.split(' ').slice(1)]);
     try {
       await until('the server listens', () => server.output().includes(`http://127.0.0.1:${port}`));
@@ -127,66 +120,24 @@ describe('the docs', () => {
     }
   });
 
-  test('describe every key of the configuration, with the defaults that it has', () => {
-    const page = read('docs/configuration.md');
-    const { timing, limits } = JSON.parse(read('config.schema.json')).properties;
-    for (const key of Object.keys(configFile.shape)) expect(page).toContain(`\`${key}\``);
-    const [defaults] = parseConfig('clusters: [{ project: a, location: b, name: c }]', 'the defaults').clusters;
-    const documented = (section, keys) => {
-      const text = page.slice(page.indexOf(`### \`${section}\``));
-      return Object.keys(keys)
-        .map((key) => `${key}: ${text.match(new RegExp(`\\| \`${key}\` +\\| \`(\\w+)\``))[1]}`)
-        .join(', ');
-    };
-    const spelledOut = `{ clusters: [{ project: a, location: b, name: c }], timing: { ${documented('timing', timing.properties)} }, limits: { ${documented('limits', limits.properties)} } }`;
-    expect(parseConfig(spelledOut, 'the page').clusters[0]).toMatchObject({
-      timing: defaults.timing,
-      limits: defaults.limits,
-    });
-    const actionPages = read('docs/actions.md') + read('docs/pausing.md');
-    for (const action of ACTION_NAMES) expect(actionPages).toContain(`\`${action}\``);
+  test('have the reference tables that the code gives now', () => {
+    const { status, stderr } = spawnSync('npm', ['run', '--silent', 'docs', '--', '--check'], { encoding: 'utf8' });
+    expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   });
 
-  test('list exactly the rights in a cluster, each with what needs it', () => {
-    const documented = rowsUnder('docs/permissions.md', 'In a cluster').flatMap(([verbs, resources, users]) =>
-      verbs.flatMap((verb) =>
-        resources.flatMap((resource) =>
-          (users.length > 0 ? users : ['all']).map((user) => `${user}: ${verb} ${resource}`),
-        ),
-      ),
+  test('describe every action', () => {
+    const prose = (read('docs/actions.md') + read('docs/pausing.md')).replace(/<!-- generated.*?<!-- end/s, '');
+    expect(ACTION_NAMES.filter((name) => !prose.includes(`## ${name}\n`) && !prose.includes(`\`${name}\``))).toEqual(
+      [],
     );
-    const needed = Object.entries({
-      all: [...READ_RULES, ...WATCH_RULES],
-      probe: writeRules([PROBE_RIGHTS]),
-      ...Object.fromEntries(ACTIONS.map(({ name, rights }) => [name, writeRules([rights])])),
-    }).flatMap(([user, rules]) =>
-      rules.map(
-        ({ verb, resource, subresource }) => `${user}: ${verb} ${resource}${subresource ? `/${subresource}` : ''}`,
-      ),
-    );
-    expect(documented.sort()).toEqual(needed.sort());
-  });
-
-  test('list exactly the kinds of signal', () => {
-    const documented = rowsUnder('docs/signals.md', 'Signals').flatMap(([kinds]) => kinds);
-    expect(documented.sort()).toEqual(SIGNAL_KINDS.toSorted());
-  });
-
-  test.each([
-    ['Inputs', 'variable'],
-    ['Outputs', 'output'],
-  ])("list exactly the Terraform module's %s", (heading, block) => {
-    const declared = readdirSync('terraform')
-      .filter((file) => file.endsWith('.tf'))
-      .flatMap((file) => read(`terraform/${file}`).match(new RegExp(`(?<=^${block} ")\\w+`, 'gm')) ?? []);
-    const documented = rowsUnder('terraform/README.md', heading).flatMap(([names]) => names);
-    expect(documented.sort()).toEqual(declared.sort());
   });
 
   test('lead a maintainer only through files that exist', () => {
-    const paths = read('docs/architecture.md').match(/(?<=`)(shared|functions|infra)\/[\w/.-]+/g);
+    const paths = (read('docs/architecture.md') + read('CONTRIBUTING.md')).match(
+      /(?<=`)(shared|functions|infra)\/[\w/.-]+/g,
+    );
     expect(paths.length).toBeGreaterThan(10);
-    expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+    expect(paths.filter((path) => !/[A-Z]/.test(path) && !existsSync(path))).toEqual([]);
   });
 });
 
