@@ -1,5 +1,6 @@
 // The account in words, for Slack and `report` alike.
 import type { AccountedWorkload, Totals } from './account.js';
+import { SECOND } from './time.js';
 
 /** To the second: "42 s", "12 min 5 s", "3 h 2 min 5 s". */
 export function describeSeconds(seconds: number): string {
@@ -16,7 +17,7 @@ export function describeLoss({ kind, runsOnce, darkSeconds, outages, reason }: A
   if (darkSeconds) return `was dark for ${describeSeconds(darkSeconds)}`;
   const short = outages.filter((outage) => outage.kind === 'no-majority');
   if (short.length === 0) return darkSeconds === null ? 'went down, for a time that was not seen' : 'was lost';
-  const seconds = short.reduce((sum, { from, to = NaN }) => sum + (to - from) / 1000, 0);
+  const seconds = short.reduce((sum, { from, to = NaN }) => sum + (to - from) / SECOND, 0);
   return `lost its majority${Number.isNaN(seconds) ? '' : ` for ${describeSeconds(seconds)}`}`;
 }
 

@@ -6,7 +6,7 @@ import type { Budget, Meta, Node, Pod } from './objects.js';
 type Body = Record<string, unknown>;
 export type Fields = Record<string, string | null>;
 
-/** One that is created by the same action has no uid yet. */
+/** A budget that the same action creates has no uid yet. */
 export type BudgetRef = Pick<Budget, 'kind' | 'namespace' | 'name'> & { uid?: string };
 
 interface Described {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Source } from './objects.js';
 import type { PatchSpec } from './patch-spec.js';
 
 export const objectRef = z.object({ kind: z.string(), namespace: z.string().optional(), name: z.string() });
@@ -16,11 +17,6 @@ export const finding = z.object({
   message: z.string(),
   fix: z.string(),
 });
-
-interface Source {
-  file: string;
-  line: number;
-}
 
 /** A JSON merge patch for an object in the user's Git, or a whole object to add to it. */
 export interface Patch {

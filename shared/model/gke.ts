@@ -69,7 +69,7 @@ export const newestFirst = (a: string, b: string): number => b.localeCompare(a, 
 /** One exclusion serves every paused pool: it binds the whole cluster, and a cluster may have only three of its kind. */
 export const PAUSE_EXCLUSION = 'drainguard-pause';
 
-/** For where GKE is not asked: a preview, a snapshot, or an outage. */
+/** A running upgrade that GKE did not report: in a preview, or while its API cannot be read. */
 export const assumedUpgrade = (id: string, pool: string, startedAt: number): Operation => ({
   id,
   type: 'UPGRADE_NODES',

@@ -23,30 +23,31 @@ const evidence = z.object({
   hasMetDrain: z.boolean(),
   /** The nodes that were going, and held its pods at the last look. */
   nodes: z.array(z.string()),
-  /** What that look found still to come. */
+  /** `end-of-drain`: it has a pod on a node in drain. `drain`: on a node that is going. */
   awaits: z.enum(['nothing', 'end-of-drain', 'drain']),
   /** `missed`: it is served, budgeted or critical. `work`: it runs once, or nothing would replace it. */
   sort: z.enum(['missed', 'unmissed', 'work']),
-  /** For a quorum. */
+  /** How many pods a quorum needs. */
   majority: z.number().optional(),
-  /** Since this time, every look has found the same pods serving. These are the starts of their uids. */
+  /** Since this time, every look has found the same pods serving. */
   lookedAt: z.number(),
+  /** The ends of their uids. */
   pods: z.array(z.string()),
   /** A budget kept one of them from being evicted. */
   isPaced: z.boolean(),
   /** Too few served at the last look, because of a drain. */
   isDown: z.boolean(),
-  /** At any look. What only the follower saw is in `outages`. */
+  /** `isDown` held at some look. What only the follower saw is in `outages`. */
   wasDown: z.boolean(),
   /** Its traffic is node-local, and a look found all its Ready pods on nodes in drain. */
   wasOffBalancer: z.boolean().optional(),
   /** Of work: a drain stopped it, and whether it gets another try. */
   cutShort: z.enum(['for-good', 'retried']).optional(),
-  /** Of a Job, which may be deleted as soon as it fails. */
+  /** Of work: it gets no other try. Stored, since a Job may be deleted as soon as it fails. */
   isLastTry: z.boolean().optional(),
   /** Until then, guards let no eviction take the pods of the last look. */
   keptUntil: z.number().optional(),
-  /** A time in which the drains of these nodes may have taken it down, which neither looks nor follower account for. */
+  /** A time that nothing watched, in which the drains of these nodes may have taken it down. */
   gap: span.extend({ nodes: z.array(z.string()) }).optional(),
   /** The nodes whose drain would have taken it down, and what drainguard did about each. */
   threats: z.array(z.object({ node: z.string(), help: z.enum(['moved', 'guarded', 'held']).optional() })),

@@ -13,6 +13,6 @@ export interface Listing<Cluster = ListedCluster> {
   missingZones: string[];
 }
 
-/** `location` is the zone itself or its region. */
+/** Whether the cluster is in a zone that did not answer. Either name may be a region, such as `us-central1`. */
 export const isMissing = ({ missingZones }: Pick<Listing, 'missingZones'>, { location }: ClusterRef): boolean =>
   missingZones.some((zone) => `${zone}-`.startsWith(`${location}-`) || location.startsWith(`${zone}-`));

@@ -3,7 +3,7 @@ import { signal } from './signal.js';
 
 /** What one pass leaves for the next, where no incident can hold it because nobody is to be told yet. */
 export const memory = z.object({
-  /** The entries on running operations that have not been seen to replace a node. */
+  /** The `upgrade-started` signals of running operations that have not been seen to replace a node. */
   starts: z.array(signal).optional(),
   /** Since when GKE's operations cannot be read. */
   blindSince: z.number().optional(),

@@ -21,6 +21,11 @@ export interface Owner {
   controller: boolean;
 }
 
+export interface Source {
+  file: string;
+  line: number;
+}
+
 export interface Meta {
   kind: string;
   /** Empty for an object outside any namespace. */
@@ -36,7 +41,7 @@ export interface Meta {
   owners: Owner[];
   createdAt: number | undefined;
   terminating: boolean;
-  source?: { file: string; line: number };
+  source?: Source;
 }
 
 export interface Requirement {
@@ -58,6 +63,7 @@ export interface Taint {
   key: string;
   value?: string | undefined;
   effect: string;
+  /** Kept so that a patch of the whole list of taints does not drop it. */
   timeAdded?: string | undefined;
 }
 

@@ -46,6 +46,8 @@ export const hasTaint = (node: Node, key: string): boolean => node.taints.some((
 export const isClaimedByGke = (node: Node): boolean =>
   (node.annotations[GKE_OPERATION] ?? '').includes('operation_type') || node.labels[GKE_OPERATION_TYPE] === 'drain';
 
+export const isCordonedByGke = (node: Node): boolean => node.cordoned && isClaimedByGke(node);
+
 export const isDefragCandidate = (node: Node): boolean =>
   hasTaint(node, DEFRAG_TAINT) || hasTaint(node, DEFRAG_SOFT_TAINT);
 

@@ -35,6 +35,6 @@ export interface ProbeTask {
 
 /** What a pass leaves for the follower, for as long as nodes are going. */
 export interface Following {
-  /** When a wait runs out. */
+  /** When a pass next has something to do, even if nothing changes. */
   dueAt?: number | undefined;
 }

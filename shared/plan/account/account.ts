@@ -1,33 +1,28 @@
 // Brings each incident's account up to date, from the follower's sightings and from this pass's own look.
-import { endOfWait } from '../../actions/guarding/run-once.js';
 import { staysWithNode } from '../../assess/workloads.js';
 import { isGkesOwn, totalsOf } from '../../model/account.js';
-import { isAboutPool } from '../../model/action.js';
 import { seenIn } from '../../model/arrival.js';
-import { addNote, isAccounting, type Incident } from '../../model/incident.js';
+import { isAccounting, type Incident } from '../../model/incident.js';
 import { emptyLedger, listedIn, type Entry, type Ledger, type Ledgers } from '../../model/ledger.js';
 import { Multimap } from '../../model/multimap.js';
 import { keyOf, refOf } from '../../model/objects.js';
 import type { Sighting } from '../../model/sighting.js';
 import { MINUTE } from '../../model/time.js';
-import { isDraining } from '../../state/nodes.js';
-import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
-import { isBeingDeleted, servingPods } from '../../state/workloads.js';
+import { isBeingDeleted } from '../../state/workloads.js';
+import { raiseAlarm } from './alarms.js';
 import { entryFor } from './entries.js';
-import { checkGuards, describe, recordLook, type Look } from './looks.js';
+import { checkGuards, recordTraits, recordLook, type Look } from './looks.js';
 import { recordNodes, wasDrainingAt } from './nodes.js';
 import { closeGap, recordSighting, recordWatching } from './outages.js';
 import { judgeWork, verdictOn } from './verdict.js';
 
-/** A follower reports more often than this. */
+/** A follower that has not reported for this long has gone. */
 const SILENCE = MINUTE;
 /** How long after its drain an outage is still timed. */
 const LONGEST_OUTAGE = 15 * MINUTE;
 /** The account has them all, and the incident's own document must stay small. */
 const MAX_NAMED = 500;
-/** Younger work may well end before its drain begins. */
-const LONG_RUNNING = 10 * MINUTE;
 
 export function recordAccounts(state: State, stored: Ledgers): Ledgers {
   const reports = seenIn(state.arrivals);
@@ -66,7 +61,7 @@ function recordEntries(state: State, incident: Incident, ledger: Ledger, sightin
   for (const [key, entry] of ledger.entries) {
     const { evidence } = entry;
     const look: Look = { state, incident, ledger, workload: survey.workload(key), actions: actionsOn.all(key) };
-    if (look.workload) describe(state, entry, look.workload);
+    if (look.workload) recordTraits(state, entry, look.workload);
     if (coverage.includes(entry)) checkGuards(look, entry);
     for (const seen of seenOf.all(key)) recordSighting(entry, seen, isByDrain(seen));
     if (coverage.includes(entry)) recordLook(look, entry);
@@ -75,71 +70,31 @@ function recordEntries(state: State, incident: Incident, ledger: Ledger, sightin
     closeGap(ledger, entry);
     if (evidence.sort === 'work') judgeWork(look, entry);
 
-    if (evidence.hasMetDrain) conclude(look, entry);
+    if (evidence.hasMetDrain) recordVerdict(look, entry);
     else if (evidence.nodes.length + evidence.threats.length === 0) ledger.entries.delete(key);
     if (entry.priority === 'critical') raiseAlarm(look, entry);
   }
 }
 
-/** Whether a follower is at work, and has not yet told what it saw up to this time. */
-function isYetToBeTold({ now }: State, { watched }: Ledger, time: number | undefined): boolean {
+/** Whether a follower is at work, and has not yet reported what it saw up to this time. */
+function isReportDue({ now }: State, { watched }: Ledger, time: number | undefined): boolean {
   const toldUpTo = watched.at(-1)?.to ?? 0;
   return time !== undefined && time > toldUpTo && now - toldUpTo < SILENCE;
 }
 
-/** Whether the follower is yet to tell, or to see, something that will change its verdict. */
-function isOpenQuestion(state: State, ledger: Ledger, { outages, evidence: { gap } }: Entry): boolean {
+/** Whether a later report of the follower may change the verdict: an outage still lasts, or a gap is not yet covered. */
+function mayStillChange(state: State, ledger: Ledger, { outages, evidence: { gap } }: Entry): boolean {
   const lasting = outages.find(({ to }) => to === undefined);
-  return isYetToBeTold(state, ledger, lasting ? lasting.from + LONGEST_OUTAGE : gap?.to);
+  return isReportDue(state, ledger, lasting ? lasting.from + LONGEST_OUTAGE : gap?.to);
 }
 
-function conclude(look: Look, entry: Entry): void {
+function recordVerdict(look: Look, entry: Entry): void {
   const { state, incident, ledger } = look;
   const { evidence } = entry;
-  Object.assign(entry, verdictOn(look, entry, isYetToBeTold(state, ledger, evidence.gap?.to)));
+  Object.assign(entry, verdictOn(look, entry, isReportDue(state, ledger, evidence.gap?.to)));
   const { outcome, darkSeconds } = entry;
   const isThrough = evidence.awaits === 'nothing' || incident.closedAt !== undefined;
-  if (isThrough && !isOpenQuestion(state, ledger, entry)) evidence.logged = { outcome, darkSeconds };
-}
-
-/** For its loss, and for its coming loss while a person can still act. */
-function raiseAlarm(look: Look, entry: Entry): void {
-  const { state, incident } = look;
-  const { prospect, threats, awaits } = entry.evidence;
-  if (!prospect || ['ignored', 'gke-managed'].includes(prospect.reason.code)) return;
-  const alarm = (news: string, key: string, why = prospect.reason.text) =>
-    addNote(incident, state.now, {
-      level: 'page',
-      text: `${keyOf(entry)} is critical, and ${news}. ${why}`,
-      namespace: entry.namespace,
-      key: `${key} ${keyOf(entry)}`,
-    });
-  const threat = threats.find(({ help }) => !help);
-  // A pause pages for itself, and so does a question about it.
-  const isPaused = incident.upgrade?.pause !== undefined || state.admitted.some(({ action }) => isAboutPool(action));
-  const needsPerson =
-    prospect.wouldSave === 'never' ||
-    incident.approvals.some((each) => each.state === 'open' && keyOf(each.subject) === keyOf(entry));
-  const work = workInDanger(look, entry);
-  if (entry.outcome === 'lost') alarm('a drain has taken it down', 'loss dark');
-  else if (work && !isPaused)
-    alarm(`the drain of ${work.node} will cut it short unless it ends first`, 'coming loss', work.why);
-  else if (threat && awaits !== 'nothing' && needsPerson && !isPaused)
-    alarm(`the drain of ${threat.node} will take it down`, 'coming loss');
-}
-
-/** Work that gets no other try, and for which nothing will wait, or not for much longer. */
-function workInDanger({ state, workload }: Look, { runsOnce, evidence }: Entry) {
-  const { prospect, isLastTry, nodes } = evidence;
-  if (!workload || !runsOnce || !isLastTry || !prospect) return undefined;
-  const pods = servingPods(workload).filter(({ node = '' }) => nodes.includes(node));
-  const { jobWait } = policyOf(state, workload);
-  const late = pods.find(
-    (pod) => isDraining(state, pod.node) && endOfWait(state, workload, pod) - state.now < jobWait / 2,
-  );
-  const old = pods.find(({ readyChangedAt = state.now }) => state.now - readyChangedAt >= LONG_RUNNING);
-  if (prospect.wouldSave !== 'by-itself') return old && { node: old.node ?? '', why: prospect.reason.text };
-  return late && { node: late.node ?? '', why: 'Less than half of its jobWait is left.' };
+  if (isThrough && !mayStillChange(state, ledger, entry)) evidence.logged = { outcome, darkSeconds };
 }
 
 function sumUp(incident: Incident, ledger: Ledger): void {
@@ -159,7 +114,7 @@ function sumUp(incident: Incident, ledger: Ledger): void {
 }
 
 export const awaitsFollower = (state: State, ledgers: Ledgers): boolean =>
-  [...ledgers.values()].some((ledger) => listedIn(ledger).some((each) => isOpenQuestion(state, ledger, each)));
+  [...ledgers.values()].some((ledger) => listedIn(ledger).some((each) => mayStillChange(state, ledger, each)));
 
 /** Whether a drain has done harm, or is about to. */
 export const showsHarm = (ledger: Ledger | undefined): boolean =>

@@ -33,7 +33,7 @@ export interface Look {
   actions: Action[];
 }
 
-export function describe(state: State, entry: Entry, workload: Workload): void {
+export function recordTraits(state: State, entry: Entry, workload: Workload): void {
   const { controller, template, ref, replicas, budgets } = workload;
   const { evidence } = entry;
   entry.priority = policyOf(state, workload).priority;
@@ -56,11 +56,11 @@ export function recordLook(look: Look, entry: Entry): void {
   const drainingSince = (name: string) => ledger.nodes.get(name)?.drainingAt;
   const drained = [...evidence.nodes, ...nodesOf(here)].filter((name) => drainingSince(name) !== undefined);
   const serving = workload ? servingPods(workload) : [];
-  // Of work, each pod counts. Of anything else, any pod will do.
+  // Work is lost with any one of its pods. Anything else needs only some pod to serve.
   const watched = evidence.sort === 'work' ? going : serving;
 
   if (wantsNoPods(look, entry)) endUnwantedOutages(entry, state.now);
-  if (drained.length > 0 || evidence.isDown) recordHarm(look, entry, drained);
+  if (drained.length > 0 || evidence.isDown) compareWithLastLook(look, entry, drained);
   if (workload) evidence.threats = threatsTo(state, ledger, { ...look, workload, going }, evidence);
   evidence.hasMetDrain ||= drained.length > 0 || evidence.threats.some(({ node }) => drainingSince(node) !== undefined);
 
@@ -69,14 +69,14 @@ export function recordLook(look: Look, entry: Entry): void {
     evidence.wasOffBalancer = true;
   const pod = inDrain.find(({ ready }) => ready) ?? going.find(({ ready }) => ready) ?? going[0];
   const drain = pod && disruptionOf(state, pod);
-  const isFixed = wentDown(entry) || evidence.cutShort !== undefined;
-  if (workload && drain?.incident === incident && pod && (!evidence.prospect || (inDrain.length > 0 && !isFixed)))
+  const isHarmed = wentDown(entry) || evidence.cutShort !== undefined;
+  if (workload && drain?.incident === incident && pod && (!evidence.prospect || (inDrain.length > 0 && !isHarmed)))
     evidence.prospect = prospectOf(state, workload, pod, drain);
 
   const pods = watched.map(shortUid).sort().slice(0, MAX_LISTED);
   if (inDrain.length > 0 || pods.join() !== evidence.pods.join()) evidence.lookedAt = state.now;
   evidence.pods = pods;
-  // A Job's pod ends by itself, so one that is deleted has always been cut short.
+  // Not for a Job: its pod ends by itself, so one that is deleted was cut short, guard or not.
   if (workload && entry.runsOnce && !isBatch(workload) && going.length > 0)
     evidence.keptUntil = Math.min(...going.map((each) => keptUntil(state, workload, each)));
   evidence.nodes = nodesOf([...inDrain, ...going]).slice(0, MAX_LISTED);
@@ -89,7 +89,7 @@ function keptUntil(state: State, workload: Workload, pod: Pod): number {
   return budget && !second && isGuard(budget) ? Math.min(namedUntil(budget, pod), endOfWait(state, workload, pod)) : 0;
 }
 
-/** A guard that has gone may have gone before its pod did, and no guard keeps a pod whose node has gone. */
+/** Forgets `keptUntil` once a guard or a node has gone, since the pod may then have been taken early. */
 export function checkGuards({ state }: Look, { namespace, evidence }: Entry): void {
   if (!evidence.keptUntil) return;
   const guarded = state.survey.inNamespace('budgets', namespace).flatMap((budget) => GUARD.of(budget)?.pod ?? []);
@@ -110,8 +110,8 @@ function wantsNoPods({ state, workload }: Look, { kind, namespace, name }: Entry
   return kind === 'Deployment' || (kind === 'StatefulSet' && state.survey.couldRead('statefulSets', namespace));
 }
 
-/** Compares this look with the last, between which these nodes were being drained. */
-function recordHarm(look: Look, entry: Entry, drained: string[]): void {
+/** `drained` are the nodes that were in drain between the two. What the looks cannot show becomes a gap. */
+function compareWithLastLook(look: Look, entry: Entry, drained: string[]): void {
   const { state, workload } = look;
   const { evidence } = entry;
   const isProven = evidence.sort === 'work' ? hasKeptItsPods(look, entry) : hasStayedUp(look, entry);
@@ -139,7 +139,7 @@ function hasKeptItsPods({ state }: Look, { namespace, evidence }: Entry): boolea
   return evidence.pods.every((uid) => kept.has(uid));
 }
 
-/** It needs no watch to know that: enough pods have served since the last look, or a budget kept one. */
+/** Whether the looks alone prove it: enough pods have served since the last one, or a budget kept one of them. */
 function hasStayedUp({ state, incident, workload, actions }: Look, entry: Entry): boolean {
   const { lookedAt, pods, majority, isPaced: wasPaced } = entry.evidence;
   const serving = workload ? servingPods(workload) : [];

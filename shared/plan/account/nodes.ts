@@ -15,7 +15,7 @@ const CLEARING_UP = 2 * MINUTE;
 /** By now a drain has tried every pod, even if the node has no other to show it. */
 const SURELY_EVICTING = 2 * MINUTE;
 
-function mayTake({ disruptions, scaleDown, upgrades }: State, incident: Incident, seen: Sighting & { of: 'node' }) {
+function isClosedFor({ disruptions, scaleDown, upgrades }: State, incident: Incident, seen: Sighting & { of: 'node' }) {
   const disruption = disruptions.get(seen.name);
   if (disruption) return disruption.incident === incident;
   // It has come and gone between two passes.
@@ -24,13 +24,13 @@ function mayTake({ disruptions, scaleDown, upgrades }: State, incident: Incident
 }
 
 export function recordNodes(state: State, incident: Incident, { nodes }: Ledger, sightings: Sighting[]): void {
-  const nodeNamed = (name: string) => nodes.get(name) ?? nodes.set(name, { name }).get(name) ?? { name };
-  for (const { node } of [...state.disruptions.values()].filter((each) => each.incident === incident))
-    nodeNamed(node.name);
+  const add = (name: string) => nodes.set(name, nodes.get(name) ?? { name });
+  for (const disruption of state.disruptions.values()) if (disruption.incident === incident) add(disruption.node.name);
 
   for (const seen of sightings.filter((each) => each.of === 'node')) {
     const isClosing = seen.change === 'closed' || seen.change === 'condemned';
-    const node = isClosing && mayTake(state, incident, seen) ? nodeNamed(seen.name) : nodes.get(seen.name);
+    if (isClosing && isClosedFor(state, incident, seen)) add(seen.name);
+    const node = nodes.get(seen.name);
     if (node) recordChange(node, seen);
   }
   for (const seen of sightings.filter((each) => each.of === 'pod')) {
@@ -40,7 +40,10 @@ export function recordNodes(state: State, incident: Incident, { nodes }: Ledger,
     node.isEvicting = true;
   }
   if (!state.coverage.hasNodes) return;
-  for (const node of nodes.values()) if (!recordLook(state, incident, node)) nodes.delete(node.name);
+  for (const node of nodes.values()) {
+    recordLiveState(state, incident, node);
+    if (node.drainingAt === undefined && !mayYetTake(state, incident, node.name)) nodes.delete(node.name);
+  }
 }
 
 function recordChange(node: LedgerNode, { change, at }: Sighting & { of: 'node' }): void {
@@ -64,8 +67,7 @@ function isClosed({ survey }: State, name: string): boolean {
 const wasClosed = (state: State, node: LedgerNode, at: number) =>
   node.closedAt === undefined ? isClosed(state, node.name) : node.closedAt <= at + DISORDER;
 
-/** Returns whether the node is still this incident's. */
-function recordLook(state: State, incident: Incident, node: LedgerNode): boolean {
+function recordLiveState(state: State, incident: Incident, node: LedgerNode): void {
   const { now, survey, disruptions } = state;
   const live = survey.node(node.name);
   const disruption = disruptions.get(node.name);
@@ -76,16 +78,17 @@ function recordLook(state: State, incident: Incident, node: LedgerNode): boolean
       survey.podsOn(node.name).some(({ terminating }) => terminating) ||
       refusalsOn(state, live, node.drainingAt).length > 0 ||
       now >= node.drainingAt + SURELY_EVICTING;
-    return true;
+    return;
   }
   if (!live) node.drainingAt ??= node.closedAt ?? now;
-  if (node.drainingAt === undefined) {
-    // While GKE cannot be read, or the autoscaler is only thinking of it, an upgrade may still take it.
-    const isOld = state.upgrades.some((pool) => pool.incident === incident && pool.oldNodes.has(node.name));
-    return disruption?.incident === incident || (isOld && disruption?.stage !== 'draining');
-  }
-  if (!isClosed(state, node.name)) node.endedAt ??= now;
-  return true;
+  if (node.drainingAt !== undefined && !isClosed(state, node.name)) node.endedAt ??= now;
+}
+
+/** An upgrade keeps its old nodes until something else drains them, even while the autoscaler wants them too. */
+function mayYetTake({ disruptions, upgrades }: State, incident: Incident, name: string): boolean {
+  const disruption = disruptions.get(name);
+  const isOld = upgrades.some((pool) => pool.incident === incident && pool.oldNodes.has(name));
+  return disruption?.incident === incident || (isOld && disruption?.stage !== 'draining');
 }
 
 /** Whether what happened to a pod on this node at this time was its drain's doing. */

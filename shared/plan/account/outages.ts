@@ -22,7 +22,7 @@ export function recordWatching(ledger: Ledger, span: Span): void {
 const watchOver = ({ watched }: Ledger, at: number): Span | undefined =>
   watched.find(({ from, to }) => from <= at && at <= to);
 
-/** Forgets a gap that the follower has watched. No drain did harm before its node closed. */
+/** Forgets a gap that the follower has watched. The part before its nodes were closed needs no watching. */
 export function closeGap(ledger: Ledger, { evidence }: Entry): void {
   const { gap } = evidence;
   if (!gap) return;
@@ -46,7 +46,7 @@ export function recordSighting(entry: Entry, seen: Sighting & { of: 'pod' }, isB
   for (const [kind, needed] of floors) {
     const known = outages.findLast((each) => each.kind === kind && each.from - SAME_MOMENT <= at);
     if (known && known.to === undefined && serving >= needed && at >= known.from) known.to = at;
-    // What the drain left may then fail by itself.
+    // After a drain has cost a quorum its majority, it is also to blame if the last pod fails.
     const isToBlame = isByDrain || outages.some(({ to }) => to === undefined);
     if (isToBlame && servingBefore >= needed && serving < needed && !(known && at < (known.to ?? Infinity)))
       outages.push({ kind, from: at });
@@ -55,7 +55,7 @@ export function recordSighting(entry: Entry, seen: Sighting & { of: 'pod' }, isB
     if (kind === 'dark') evidence.earlierDarkSeconds += (to - from) / SECOND;
 }
 
-/** Once its owner wants no pod, an outage is over. One that no look saw while a pod was wanted is the owner's doing. */
+/** For a workload that was deleted or scaled to zero. An open outage ends if a look saw it, and is otherwise dropped. */
 export function endUnwantedOutages(entry: Entry, now: number): void {
   if (entry.evidence.isDown) for (const outage of entry.outages) outage.to ??= Math.max(now, outage.from);
   else entry.outages = entry.outages.filter(({ to }) => to !== undefined);

@@ -39,7 +39,7 @@ const withPreset = memo((state: State) => ({
   config: { ...state.config, preset: 'recommended' as const, timing: PRESETS.recommended.timing },
 }));
 
-/** By the most forward of the actions that could do it. */
+/** Goes by the most permissive setting among these actions: `auto`, then `approve`. */
 function byActions({ config }: State, names: string[], deed: string): Prospect {
   const settings = names.map((name) => config.actions[name]);
   if (settings.includes('auto'))

@@ -36,7 +36,7 @@ function podsInDanger(state: State, ledger: Ledger, workload: Workload, going: P
 
   const serving = servingPods(workload);
   if (serving.length < needed) return [];
-  // A pod that is starting elsewhere may be Ready in time, until a drain shows otherwise. In a move, it is ours.
+  // A pod that is starting may be Ready in time. A move's replacement does not count, since drainguard started it.
   const isMoving = releasedPods(workload).length > 0;
   const starting = ownedPods(workload).filter((pod) => !isMoving && !pod.ready && !isFailing(pod, state.now));
   const isShortWithout = (taken: (pod: Pod) => boolean, more: Pod[]) =>

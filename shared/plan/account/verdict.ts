@@ -33,7 +33,7 @@ function wasApproved({ approvals }: Incident, entry: Entry): boolean {
   return last?.decidedBy !== undefined && last.state !== 'rejected' && last.state !== 'expired';
 }
 
-/** `isWatched`: a follower is at work, so what it has not told yet may still come. */
+/** `isWatched`: a follower is at work, and its next report may cover the gap. */
 export function verdictOn(look: Look, entry: Entry, isWatched: boolean): Verdict {
   const { gap, cutShort, awaits, threats } = entry.evidence;
   if (wentDown(entry) || cutShort) return ofHarm(look, entry, gap !== undefined && !isWatched);
@@ -57,7 +57,7 @@ function ofHarm({ state, ledger, incident, actions }: Look, entry: Entry, hasGap
   const { evidence } = entry;
   evidence.prospect ??= UNFORESEEN;
   const { code } = evidence.prospect.reason;
-  // Settled once, since the records of actions do not last, and the mode may change.
+  // The reason is settled at the first harm, since the records of actions do not last, and the mode may change.
   const isDue = incident.mode === 'act' && entry.outcome !== 'lost' && entry.outcome !== 'restarted';
   if (isDue && (code === 'observe-mode' || (code === 'not-approved' && wasApproved(incident, entry))))
     evidence.prospect = whatWentWrong(state, actions, entry);

@@ -15,15 +15,8 @@ function stageOf({ survey }: DetectorInput, node: Node): Disruption['stage'] | u
 
 export const autoscaler: Detector = (state, node) => {
   const stage = stageOf(state, node);
+  if (!stage) return undefined;
+  const incident = state.scaleDown;
   const kind = isDefragCandidate(node) ? 'consolidation' : 'scale-down';
-  return (
-    stage && {
-      cause: 'scale-down',
-      kind,
-      stage,
-      honoursBudgets: true,
-      deadline: () => undefined,
-      incident: state.scaleDown,
-    }
-  );
+  return { cause: 'scale-down', kind, stage, honoursBudgets: true, deadline: () => undefined, incident };
 };

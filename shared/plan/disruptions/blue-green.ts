@@ -1,4 +1,5 @@
-// Blue-green cordons every old node at once, so only a refusal shows where it drains, unless those are being lost.
+// Blue-green cordons every old node at once, so only a refused eviction shows which one it drains. Those log entries
+// can be lost, so after a while in the draining phase every cordoned node counts.
 import type { Node } from '../../model/objects.js';
 import { poolNamed } from '../../state/nodes.js';
 import type { Facts, PoolUpgrade } from '../../state/state.js';

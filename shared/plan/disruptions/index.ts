@@ -1,6 +1,4 @@
 // Why nodes are going, judged from the nodes themselves and from GKE's live operations.
-// GKE calls nearly every update of a pool UPGRADE_NODES. One counts only once it names a new version, counts nodes in
-// its progress, or has claimed or added a node.
 import type { Disruption } from '../../state/state.js';
 import { autoscaler } from './autoscaler.js';
 import { blueGreen } from './blue-green.js';

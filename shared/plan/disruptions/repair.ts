@@ -1,5 +1,5 @@
 // GKE drains and recreates one node that it finds unhealthy.
-import { isActive, isClaimedByGke } from '../../model/observation.js';
+import { isActive, isCordonedByGke } from '../../model/observation.js';
 import { drainedByGke, type Detector } from './detector.js';
 
 export const repair: Detector = (state, node) => {
@@ -8,7 +8,7 @@ export const repair: Detector = (state, node) => {
       each.type === 'AUTO_REPAIR_NODES' &&
       isActive(each) &&
       each.pool === node.pool &&
-      (each.node ? each.node === node.name : node.cordoned && isClaimedByGke(node)),
+      (each.node ? each.node === node.name : isCordonedByGke(node)),
   );
   if (!isRepaired) return undefined;
   const stage = node.cordoned ? 'draining' : 'going';

@@ -22,13 +22,13 @@ export interface PauseTerms {
 }
 
 export type PauseEvent =
-  /** `isRunning`: GKE refused the cancel. */
   | {
       type: 'cancelled';
       action: string;
       reason: string;
       causes: Cause[];
       isApproved: boolean;
+      /** GKE refused the cancel. */
       isRunning: boolean;
       isDraining: boolean;
       /** GKE accepted the cancel, and does not show it yet. */
@@ -66,7 +66,7 @@ export function nextPause(pause: Pause | undefined, event: PauseEvent, terms: Pa
     case 'ended':
       return { pause: { ...pause, state: 'lifting', ending: event.ending }, notes: [] };
     case 'exclusion-read':
-      return runOut(pause, terms) ?? keep(pause, event, terms);
+      return runOut(pause, terms) ?? maintainExclusion(pause, event, terms);
     case 'exclusion-released':
       return { pause, notes: [] };
   }
@@ -104,7 +104,7 @@ function begin(earlier: Pause | undefined, event: Event<'cancelled'>, terms: Pau
 function withCauses(pause: Pause, found: Cause[], now: number): Pause {
   const { action, since, until, limit, exclusion } = pause;
   // A cause that only warrants an offer prolongs a pause only if a person paused for it.
-  // A namespace's key changes with its webhooks, so the subject is compared.
+  // Subjects are compared, and not keys, since a namespace's key changes with its webhooks.
   const chosen = new Set(pause.causes.flatMap(({ automatic, subject }) => (automatic ? [] : keyOf(subject))));
   const causes = found.filter(({ automatic, subject }) => automatic || chosen.has(keyOf(subject)));
   const fields = { action, since, until, limit, exclusion, causes };
@@ -131,7 +131,7 @@ function exclusionOf({ exclusion, until }: Pause, event: Event<'exclusion-read'>
   return exclusion === 'set' && now < until ? 'vanished' : exclusion;
 }
 
-function keep(before: Pause, event: Event<'exclusion-read'>, terms: PauseTerms): Transition {
+function maintainExclusion(before: Pause, event: Event<'exclusion-read'>, terms: PauseTerms): Transition {
   const { now, pool, timing } = terms;
   const { until, limit } = periodFrom(before.since, terms);
   const pause = { ...before, limit, exclusion: exclusionOf(before, event, now) };

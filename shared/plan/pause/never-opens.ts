@@ -25,11 +25,9 @@ export function neverOpens(state: State, workload: Workload, pods: Pod[]): { pod
     // A cancel cannot be taken back, so a budget that is broken only until a pod has stopped is waited for.
     if (allowedAtFullHealth > 0 || (broken && leavingPodThatBreaks(state.survey, budget))) continue;
     const obstacle = whyItStays(state, workload, pod);
-    if (obstacle?.isLasting)
-      return {
-        pod,
-        text: `Budget ${budget.name} can never allow an eviction, and the pod cannot move: ${obstacle.text}.`,
-      };
+    if (!obstacle?.isLasting) continue;
+    const text = `Budget ${budget.name} can never allow an eviction, and the pod cannot move: ${obstacle.text}.`;
+    return { pod, text };
   }
   return undefined;
 }

@@ -15,17 +15,18 @@ import { permission } from '../../state/permission.js';
 import type { Facts, PoolUpgrade, State } from '../../state/state.js';
 import { isBeingDeleted, servingPods } from '../../state/workloads.js';
 
-/** No probe takes longer, so whoever claimed it has died. A second one then still ends before the first cordon. */
+/** No probe takes this long, so the instance that ran it has died. A second one can still beat the first cordon. */
 const CLAIM_LIFETIME = 50 * SECOND;
-/** A probe that left the matter open is repeated soon, since the first cordon is only a minute or two away. */
+/** A probe that decided nothing is repeated soon, since the first cordon is only a minute or two away. */
 const SECOND_TRY = 20 * SECOND;
-/** A pass this slow may have been a timeout, but for one webhook that dropped its connection. */
+/** A probe that passes this slowly may have met a hanging webhook, which lets the next eviction time out. */
 const SLOW = 5 * SECOND;
 const MAX_NAMESPACES = 400;
 
 /** A pod that was gone, or a server that gave no answer, shows nothing of how evictions fare. */
 const isConclusive = ({ answer }: ProbeResult) => answer.outcome !== 'gone' && answer.outcome !== 'unknown';
-const hasFailed = (result: ProbeResult | undefined) => result?.answer.outcome === 'failed';
+export const hasFailed = (result: ProbeResult | undefined): boolean => result?.answer.outcome === 'failed';
+const hasPassed = (result: ProbeResult) => isConclusive(result) && !hasFailed(result);
 const isDoubtful = (result: ProbeResult) =>
   !isConclusive(result) || (!hasFailed(result) && result.milliseconds >= SLOW);
 
@@ -33,8 +34,6 @@ const probeIn = ({ probes }: Upgrade, namespace: string) => probes.find((probe) 
 
 export const lastProbe = (upgrade: Upgrade, namespace: string): ProbeResult | undefined =>
   probeIn(upgrade, namespace)?.result;
-
-const hasPassed = (result: ProbeResult) => isConclusive(result) && !hasFailed(result);
 
 export function hasPassedSince(upgrade: Upgrade, namespace: string, time: number): boolean {
   const result = lastProbe(upgrade, namespace);
@@ -44,13 +43,15 @@ export function hasPassedSince(upgrade: Upgrade, namespace: string, time: number
 const hasFailedInDrain = ({ failures }: Upgrade, namespace: string) =>
   failures.some((failure) => failure.namespace === namespace);
 
-function isLeftOpen(upgrade: Upgrade, namespace: string): boolean {
+function needsSecondTry(upgrade: Upgrade, namespace: string): boolean {
   const last = lastProbe(upgrade, namespace);
   return last !== undefined && (isDoubtful(last) || (hasPassed(last) && hasFailedInDrain(upgrade, namespace)));
 }
 
 export const secondTries = (upgrade: Upgrade): number[] =>
-  upgrade.probes.flatMap(({ namespace, claimedAt }) => (isLeftOpen(upgrade, namespace) ? claimedAt + SECOND_TRY : []));
+  upgrade.probes.flatMap(({ namespace, claimedAt }) =>
+    needsSecondTry(upgrade, namespace) ? claimedAt + SECOND_TRY : [],
+  );
 
 export function recordProbes(
   { incidents }: Facts,
@@ -98,7 +99,7 @@ export function claimProbes(state: State, pool: PoolUpgrade, workloads: Workload
   const mayMove = config.mode === 'act' && permission(state, 'move') !== 'off';
   return [...samples].slice(0, MAX_NAMESPACES).flatMap(([namespace, { workload, pod }]) => {
     const known = probeIn(upgrade, namespace);
-    const interval = Math.min(config.timing.probe, isLeftOpen(upgrade, namespace) ? SECOND_TRY : Infinity);
+    const interval = Math.min(config.timing.probe, needsSecondTry(upgrade, namespace) ? SECOND_TRY : Infinity);
     const isDue = !known || now - known.claimedAt >= (known.running ? CLAIM_LIFETIME : interval);
     if (!isDue || (failing.length > 0 && !failing.includes(namespace))) return [];
     upgrade.probes = [
@@ -120,12 +121,12 @@ interface Sample {
 
 const canRelease = ({ workload, pod }: Sample) => hashLabelOf(workload.ref) in pod.labels;
 
-/** Best is a pod that is not about to go, and then one whose release can be tried too. */
+/** Best is a pod that is not about to go, and then one whose release can be tried too. The last in the map wins. */
 function sampleByNamespace(state: State, { oldNodes, upgrade }: PoolUpgrade, budgeted: Workload[]) {
-  const isFailing = ({ namespace }: Pod) => hasFailedInDrain(upgrade, namespace);
+  const isOfUse = ({ node = '', namespace }: Pod) => oldNodes.has(node) || hasFailedInDrain(upgrade, namespace);
   const candidates = budgeted
     .flatMap((workload) => servingPods(workload).map((pod) => ({ workload, pod })))
-    .filter(({ pod }) => (oldNodes.has(pod.node ?? '') || isFailing(pod)) && state.survey.budgetsOf(pod).length === 1);
+    .filter(({ pod }) => isOfUse(pod) && state.survey.budgetsOf(pod).length === 1);
   const rank = (sample: Sample) =>
     Number(!canRelease(sample)) + 2 * Number(isDraining(state, sample.pod.node) || releaseOf(sample.pod) !== undefined);
   return new Map(candidates.sort((a, b) => rank(b) - rank(a)).map((sample) => [sample.pod.namespace, sample]));

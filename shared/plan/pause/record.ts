@@ -11,21 +11,15 @@ import { nextPause, type PauseEvent } from './machine.js';
 
 function advance({ now, stopped, config }: State, { incident, upgrade }: PoolUpgrade, event: PauseEvent): void {
   const { pool, pausedFor, supportEndsAt, pause: before } = upgrade;
-  const { pause, notes } = nextPause(before, event, {
-    now,
-    pool,
-    stopped,
-    timing: config.timing,
-    pausedFor,
-    supportEndsAt,
-  });
+  const terms = { now, pool, stopped, timing: config.timing, pausedFor, supportEndsAt };
+  const { pause, notes } = nextPause(before, event, terms);
   upgrade.pause = pause;
   for (const note of notes) addNote(incident, now, note);
   for (const action of activeActions(incident, 'pause-upgrade')) {
     if (action.id === pause?.action) action.until = pause.until;
     else if (event.type === 'cancelled') endAction(incident, action, done('restarted', 'It was started again.'), now);
   }
-  if (pause ?? before?.state !== 'lifting') return;
+  if (pause !== undefined || before?.state !== 'lifting') return;
   const { code, text } = before.ending;
   upgrade.pausedFor += now - before.since;
   for (const action of activeActions(incident, 'pause-upgrade'))
@@ -38,9 +32,8 @@ export function recordCancel(state: State, pool: PoolUpgrade): void {
   const { incident, upgrade, operation, oldNodes } = pool;
   if (!state.gke.cluster) return;
   const isRunning = operation?.status === 'running';
-  for (const action of incident.actions.filter(
-    (each) => isAboutPool(each) && ['intended', 'failed'].includes(each.state),
-  )) {
+  const unsettled = incident.actions.filter((each) => isAboutPool(each) && ['intended', 'failed'].includes(each.state));
+  for (const action of unsettled) {
     if (!isRunning && oldNodes.size > 0 && isPauseOf(action, lastOperation(upgrade)))
       beginAction(incident, action, state.now);
     else if (action.state === 'intended') removeAction(incident, action);

@@ -25,7 +25,7 @@ function confirm(state: State, { mark, name, subject, pod }: Trace): void {
   const found = findAction(state.incidents, mark.action);
   if (found) {
     if (found.action.state !== 'active') beginAction(found.incident, found.action, state.now);
-    // The write that was to end it has not been made. If that is still due, it is planned again.
+    // The mark is still there, so the write that was to end it was not made. If it is still due, it is planned again.
     found.action.ending = undefined;
     return;
   }

@@ -1,6 +1,6 @@
 import { isOpen, type BlockedDrain } from '../../model/incident.js';
 import { nameOf, type Pod } from '../../model/objects.js';
-import { isClaimedByGke } from '../../model/observation.js';
+import { isCordonedByGke } from '../../model/observation.js';
 import { HOUR } from '../../model/time.js';
 import {
   blockedDrainOf,
@@ -20,7 +20,7 @@ export function recordBlockedDrains(state: State): void {
   for (const incident of state.incidents.filter(isOpen))
     incident.blockedDrains = drainsOf(state, incident).flatMap((drain) => blockedDrain(state, drain) ?? []);
   for (const { incident, upgrade, operation } of state.upgrades) {
-    // Whether GKE counts it by node or by operation, only a rise means anything.
+    // GKE may count this delay by node or by operation, so only a rise shows a drain that is blocked now.
     const delay = operation?.budgetDelay;
     const known = incident.blockedDrains.length > 0 ? Infinity : (upgrade.knownBudgetDelay ?? Infinity);
     if (delay !== undefined) upgrade.knownBudgetDelay = Math.min(known, delay);
@@ -29,7 +29,7 @@ export function recordBlockedDrains(state: State): void {
 
 function blockedDrain(state: State, drain: Disruption): BlockedDrain | undefined {
   const { node, cause, incident, deadline, honoursBudgets } = drain;
-  // Nothing is waited for, so nothing is blocked.
+  // Host maintenance waits for no budget.
   if (cause === 'maintenance') return undefined;
   const { survey, now } = state;
   const known = blockedDrainOf(incident, node.name);
@@ -37,12 +37,9 @@ function blockedDrain(state: State, drain: Disruption): BlockedDrain | undefined
   const began = pool?.operation?.startedAt;
   const isSilent = pool !== undefined && isSilentlyBlocked(pool);
   const refusals = refusalsOn(state, node, began ?? now - HOUR);
-  // With every log entry lost, a budget that holds a pod on a node that GKE has claimed shows the same.
+  // Log entries can be lost. On a node that is surely in drain, a pod that its budget holds back counts as refused.
   const isSurelyDrained =
-    cause === 'scale-down' ||
-    !honoursBudgets ||
-    isSilent ||
-    (node.cordoned && isClaimedByGke(node) && !isBlueGreen(state, node.pool));
+    cause === 'scale-down' || !honoursBudgets || isSilent || (isCordonedByGke(node) && !isBlueGreen(state, node.pool));
   const heldBack = survey.podsOn(node.name).filter((pod) => survey.workloadOf(pod) && isHeldBack(survey, pod));
   const refused = [...refusals.map(({ pod }) => pod), ...(isSurelyDrained || known ? heldBack : [])].map(nameOf);
   // Blue-green keeps a drained node through its soak, which may last days.

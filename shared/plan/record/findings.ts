@@ -47,21 +47,15 @@ export function recordFindings(state: State): void {
     else if (pool.incident.findings.length === 0) update(pool.incident, []);
   }
   const atRisk = state.scaleDown.risks.flatMap(({ subject }) => state.survey.workload(keyOf(subject)) ?? []);
-  // They stay as advice after the danger has passed, but what was once unread does not.
+  // Findings stay as advice after the danger has passed, except those that say that something could not be read.
   if (atRisk.length > 0 || snapshot.unreadable.length > 0 || state.gke.failure !== undefined)
     update(state.scaleDown, findingsAbout(state, atRisk));
   else state.scaleDown.findings = state.scaleDown.findings.filter(({ code }) => code !== 'not-checked');
 }
 
-const unreadGke = ({ gke, config }: State): Finding[] =>
-  gke.failure === undefined
-    ? []
-    : [
-        {
-          code: 'not-checked',
-          severity: 'warning',
-          object: { kind: 'Cluster', name: config.name },
-          message: `The GKE API could not be read, so no upgrade can be paused: ${gke.failure}`,
-          fix: 'Run `drainguard doctor`. drainguard needs container.clusters.get and container.operations.list.',
-        },
-      ];
+function unreadGke({ gke, config }: State): Finding[] {
+  if (gke.failure === undefined) return [];
+  const message = `The GKE API could not be read, so no upgrade can be paused: ${gke.failure}`;
+  const fix = 'Run `drainguard doctor`. drainguard needs container.clusters.get and container.operations.list.';
+  return [{ code: 'not-checked', severity: 'warning', object: { kind: 'Cluster', name: config.name }, message, fix }];
+}

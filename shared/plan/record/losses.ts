@@ -2,7 +2,7 @@
 import { staysWithNode } from '../../assess/workloads.js';
 import { addNote, type Incident, type Loss } from '../../model/incident.js';
 import { isNamedAfter } from '../../model/marks.js';
-import { keyOf, nameOf, type PodRef } from '../../model/objects.js';
+import { keyOf, nameOf, type Pod, type PodRef } from '../../model/objects.js';
 import type { Signal } from '../../model/signal.js';
 import type { Workload } from '../../model/snapshot.js';
 import { listOf } from '../../model/text.js';
@@ -31,7 +31,7 @@ export function recordLoss(state: State, incident: Incident, loss: Omit<Loss, 'a
   const workload = survey.workload(key);
   const policy = workload && policyOf(state, workload);
   const level = (loss.harm === 'forced' || policy?.priority === 'critical') && !policy?.ignore ? 'page' : 'info';
-  // The account tells of it, with its length and a reason to act on.
+  // The account already tells of an outage, with its length and its reason.
   if (level === 'info' && loss.harm === 'dark') return;
   const pods = loss.pods.length > 0 ? ` Lost: ${listOf(loss.pods)}.` : '';
   addNote(incident, now, {
@@ -57,14 +57,14 @@ function recordForcedPod(state: State, signal: Signal, named: PodRef): void {
   // A StatefulSet's new pod has the old one's name.
   const survivor = live && !live.terminating && (live.createdAt ?? 0) < time - SECOND ? live : undefined;
   const workload = (live && survey.workloadOf(live)) ?? ownerByName(state, named);
-  const incident = survivor ? drainOf(state, survivor.node) : incidentAt(state, signal, named);
+  const incident = survivor ? incidentDraining(state, survivor) : incidentAt(state, signal, named);
   if (!workload || !incident || staysWithNode(workload) || time < (incident.upgrade?.startedAt ?? 0) - CLOCK_SKEW)
     return;
   if (!survivor && !wasTaken(incident, workload, named, time)) return;
 
   const failure = signal.kind === 'eviction-failed' ? describeFailure(state, signal, workload) : undefined;
   if (failure && incident.upgrade) recordFailedEviction(state, incident.upgrade, signal, workload);
-  if (failure && (survivor ?? signal.by === 'autoscaler')) {
+  if (failure && survivor) {
     addNote(incident, now, {
       level: 'info',
       text: `${workload.key}: ${failure}`,
@@ -92,8 +92,8 @@ const ownerByName = ({ survey }: State, pod: PodRef) =>
     .filter(({ ref }) => ref.namespace === pod.namespace && isNamedAfter(pod.name, ref.name))
     .sort((a, b) => b.ref.name.length - a.ref.name.length)[0];
 
-function drainOf({ disruptions }: State, node = ''): Incident | undefined {
-  const disruption = disruptions.get(node);
+function incidentDraining(state: State, pod: Pod): Incident | undefined {
+  const disruption = disruptionOf(state, pod);
   return disruption?.stage === 'draining' ? disruption.incident : undefined;
 }
 

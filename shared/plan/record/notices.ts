@@ -30,22 +30,13 @@ export function recordForecasts(state: State, told: Forecasts): Forecasts {
       .sort()
       .slice(0, MAX_REMEMBERED);
     const toAsk = kind === 'upgrade-scheduled' ? workloadsToAskAbout(state, workloads) : [];
-    const isRepeat = state.incidents.some(
-      ({ notice }) =>
-        notice?.unsavable &&
-        notice.pool === pool &&
-        notice.startsAt === startsAt &&
-        notice.targetVersion === targetVersion,
-    );
+    const isSameUpgrade = ({ notice }: Incident) => notice?.pool === pool && notice.targetVersion === targetVersion;
+    const earlier = state.incidents.filter((each) => each.kind === 'forecast' && isSameUpgrade(each));
+    const isRepeat = earlier.some(({ notice }) => notice?.unsavable && notice.startsAt === startsAt);
     const unsavable = kind === 'upgrade-scheduled' && !isRepeat ? unsavableIn(state, pool) : [];
     if (toAsk.length > 0 || unsavable.length > 0 || critical.some((found) => !latest.get(pool)?.includes(found))) {
       const notice = { pool, targetVersion, startsAt, ...(unsavable.length > 0 && { unsavable }) };
-      const isSame = (each: Incident) =>
-        each.kind === 'forecast' &&
-        isOpen(each) &&
-        each.notice.pool === pool &&
-        each.notice.targetVersion === targetVersion;
-      const forecast = state.incidents.find(isSame) ?? openIncident(state, pool, { kind: 'forecast', notice });
+      const forecast = earlier.find(isOpen) ?? openIncident(state, pool, { kind: 'forecast', notice });
       Object.assign(forecast, {
         findings,
         notice: { ...forecast.notice, ...notice, startsAt: startsAt ?? forecast.notice?.startsAt },
@@ -61,9 +52,7 @@ export function recordForecasts(state: State, told: Forecasts): Forecasts {
 
 export function recordPoolDeletions(state: State): void {
   if (!state.coverage.isWhole) return;
-  for (const { id, pool } of (state.gke.operations ?? []).filter(
-    (operation) => isPoolDeletion(operation) && isActive(operation),
-  )) {
+  for (const { id, pool } of state.gke.operations?.filter(isPoolDeletion).filter(isActive) ?? []) {
     if (state.incidents.some(({ notice }) => notice?.operation === id)) continue;
     const nodes = nodesOfPool(state, pool);
     const isInPool = (node: string | undefined) => nodes.some(({ name }) => name === node);
@@ -72,11 +61,8 @@ export function recordPoolDeletions(state: State): void {
       return serving.length > 0 && serving.every(({ node }) => isInPool(node));
     });
     if (stranded.length === 0) continue;
-    const incident = openIncident(state, id, {
-      kind: 'pool-deletion',
-      notice: { pool, operation: id },
-      closedAt: state.now,
-    });
+    const notice = { pool, operation: id };
+    const incident = openIncident(state, id, { kind: 'pool-deletion', notice, closedAt: state.now });
     incident.risks = stranded.map(({ ref, pods }) => ({
       subject: ref,
       harm: 'dark',

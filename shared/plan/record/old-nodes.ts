@@ -11,21 +11,21 @@ export const versionsOf = (nodes: Node[]): string[] =>
   [...new Set(nodes.map(({ version }) => version))].sort(newestFirst);
 
 /** The API server keeps whole seconds, so a node of the very second of the start counts as old. */
-export const isBornSince = (node: Node, start: number): boolean =>
+export const isCreatedSince = (node: Node, start: number): boolean =>
   (node.createdAt ?? 0) >= Math.ceil(start / SECOND) * SECOND;
 
 /** The version that the upgrade's own nodes show, if it is newer than the others'. */
 export function newNodesVersion(upgrade: Upgrade, nodes: Node[]): string | undefined {
   const [newest, ...others] = versionsOf(nodes);
   const isNews = upgrade.targetVersion ? newestFirst(newest ?? '', upgrade.targetVersion) < 0 : others.length > 0;
-  return isNews && nodes.some((node) => node.version === newest && isBornSince(node, upgrade.startedAt))
+  return isNews && nodes.some((node) => node.version === newest && isCreatedSince(node, upgrade.startedAt))
     ? newest
     : undefined;
 }
 
 /** An operation that keeps the version shows its progress only by the nodes' age. */
 const oldNodesOf = ({ targetVersion, changesVersion, startedAt }: Upgrade, nodes: Node[]): Node[] =>
-  nodes.filter((node) => (changesVersion ? node.version !== targetVersion : !isBornSince(node, startedAt)));
+  nodes.filter((node) => (changesVersion ? node.version !== targetVersion : !isCreatedSince(node, startedAt)));
 
 /** Counts the pool's nodes into the upgrade, and returns the names of those that it has yet to replace. */
 export function recordOldNodes(facts: Facts, upgrade: Upgrade, nodes: Node[]): Set<string> {

@@ -1,22 +1,25 @@
 // What an operation really does. GKE calls nearly every update of a pool `UPGRADE_NODES`.
 import { assumedUpgrade, isFullVersion, newestFirst, type Operation, type UpgradeDetails } from '../../model/gke.js';
-import type { Upgrade } from '../../model/incident.js';
-import { isClaimedByGke } from '../../model/observation.js';
+import type { Incident, Upgrade } from '../../model/incident.js';
+import { isClaimedByGke, isCordonedByGke } from '../../model/observation.js';
 import type { Signal } from '../../model/signal.js';
 import { MINUTE, SECOND } from '../../model/time.js';
 import { GKE_OPERATION } from '../../model/well-known.js';
 import { isBlueGreen, nodesOfPool, poolNamed } from '../../state/nodes.js';
 import type { Facts } from '../../state/state.js';
-import { isBornSince, versionsOf } from './old-nodes.js';
+import { isCreatedSince, versionsOf } from './old-nodes.js';
 
 const MAX_REMEMBERED = 40;
 /** An upgrade that drains has claimed its first node by then. */
 const FIRST_CLAIM_WITHIN = 10 * MINUTE;
 
+export const unfinishedIn = ({ incidents }: Facts, pool: string): Incident | undefined =>
+  incidents.findLast(({ upgrade }) => upgrade?.pool === pool && upgrade.phase !== 'finished');
+
 const startsIn = ({ memory, signals }: Facts): Signal[] =>
   [...(memory.starts ?? []), ...signals].filter(({ kind }) => kind === 'upgrade-started');
 
-/** An entry is read only once, and its operation may show later that it replaces nodes. While blind, any may. */
+/** A signal comes once, but its operation may get an incident only later. While GKE cannot be read, all are kept. */
 export function rememberStarts(facts: Facts, unjoined: Operation[]): void {
   const mayShow = ({ operation }: Signal) =>
     facts.gke.operations
@@ -43,20 +46,20 @@ export function versionOfPool(facts: Facts, pool: string): string | undefined {
   return isFullVersion(version) && newest && newestFirst(version, newest) < 0 ? version : undefined;
 }
 
-/** False for an edit of labels, taints or tags and for an empty pool, and until there is evidence. */
+/** True once it names a new version, counts nodes, or has claimed or added one. False for an edit of labels or tags. */
 export function replacesNodes(facts: Facts, operation: Operation): boolean {
   const { id, pool, countsNodes, startedAt } = operation;
   const { targetVersion } = detailsOf(facts, id);
   const nodes = nodesOfPool(facts, pool);
-  // Without the pool's strategy, it may be a short-lived upgrade, in whose week some read is bound to fail.
+  // A short-lived upgrade drains nothing and lasts a week. One failed read of its pool must not open an incident.
   const isStrategyUnread = !facts.gke.cluster && facts.gke.failure !== undefined;
   if (isStrategyUnread && facts.now > startedAt + FIRST_CLAIM_WITHIN && !nodes.some(isClaimedByGke)) return false;
   if (!facts.coverage.hasNodes) return countsNodes ?? targetVersion !== undefined;
-  const old = nodes.filter((node) => !isBornSince(node, startedAt));
+  const old = nodes.filter((node) => !isCreatedSince(node, startedAt));
   if (old.length === 0) return false;
   const isAtTarget = ({ version }: { version: string }) => version === targetVersion;
   // Blue-green leaves its claims on a pool that it has stopped on.
-  if (!isBlueGreen(facts, pool) && old.some((node) => node.cordoned && isClaimedByGke(node))) return true;
+  if (!isBlueGreen(facts, pool) && old.some(isCordonedByGke)) return true;
   // An edit may name a version too, and the count of a real upgrade may be 0 at first.
   if (countsNodes === false) return targetVersion !== undefined && !nodes.some(isAtTarget);
   return (
@@ -75,14 +78,8 @@ export function isRollback(facts: Facts, { id, pool, startedAt }: Operation, ear
   const nodes = nodesOfPool(facts, pool);
   const { targetVersion } = detailsOf(facts, id);
   if (targetVersion) return nodes.some(({ version }) => newestFirst(version, targetVersion) < 0);
-  return nodes.some(
-    (node) =>
-      earlier?.changesVersion &&
-      node.version === earlier.targetVersion &&
-      node.cordoned &&
-      isClaimedByGke(node) &&
-      !isBornSince(node, startedAt),
-  );
+  const upgraded = nodes.filter(({ version }) => earlier?.changesVersion && version === earlier.targetVersion);
+  return upgraded.some((node) => isCordonedByGke(node) && !isCreatedSince(node, startedAt));
 }
 
 /** While GKE cannot be read, a node that it has claimed for an upgrade shows that one runs on the pool. */
@@ -93,8 +90,7 @@ export function unseenUpgrades(facts: Facts): Operation[] {
     const start = startsIn(facts).findLast(({ nodePool }) => nodePool === pool);
     if (start?.operation) return [assumedUpgrade(start.operation, pool, start.time ?? facts.now)];
     // A cancelled upgrade leaves its claim on the nodes that it has begun.
-    const isKnown = facts.incidents.some(({ upgrade }) => upgrade?.pool === pool && upgrade.phase !== 'finished');
-    if (isKnown || !node.annotations[GKE_OPERATION]?.includes('UPGRADE_NODES')) return [];
+    if (unfinishedIn(facts, pool) || !node.annotations[GKE_OPERATION]?.includes('UPGRADE_NODES')) return [];
     const newer = nodesOfPool(facts, pool).filter(({ version }) => newestFirst(version, node.version) < 0);
     const startedAt = Math.min(facts.now, ...newer.map(({ createdAt = facts.now }) => createdAt - SECOND));
     return [assumedUpgrade(`unseen-${node.name}-${node.createdAt ?? 0}`, pool, startedAt)];

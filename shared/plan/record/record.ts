@@ -1,4 +1,4 @@
-// Stored incidents and an observation in; the incidents brought up to date, and what is going, out.
+// Brings the stored incidents up to date with an observation, and works out which nodes are going.
 import { isUnderWay } from '../../model/action.js';
 import { signalsIn } from '../../model/arrival.js';
 import { isOpen } from '../../model/incident.js';
@@ -45,7 +45,7 @@ export function record(input: PlanInput, isUndo = false): State {
   };
   for (const incident of incidents.filter(isOpen)) {
     const { upgrade } = incident;
-    // No dry run is sent while drainguard is stopped.
+    // No probe is sent while drainguard is stopped.
     if (incident.stopped && !stopped && upgrade && !upgrade.pause) forgetFailures(upgrade);
     Object.assign(incident, { stopped, mode: config.mode });
   }

@@ -1,4 +1,4 @@
-// What a drain would hurt as things stand, and, from what was at risk at the last look, what it has hurt since.
+// What a drain would hurt as things stand. A risk of the last pass whose pods a drain has taken becomes a loss.
 import { isMove, obstacleToMove } from '../../actions/moving/conditions.js';
 import { isServing } from '../../assess/health.js';
 import { lagsBehindBalancer } from '../../assess/traffic.js';
@@ -22,7 +22,9 @@ export function recordRisks(state: State): void {
   const urgency = ({ node }: Risk) => Number(!isDraining(state, node));
   for (const incident of state.incidents.filter(isOpen)) {
     const isJudged = ({ subject }: Risk) => coverage.includes(subject);
-    const unexplained = incident.risks.filter(isJudged).flatMap((risk) => recordHarm(state, incident, risk) ?? []);
+    const unexplained = incident.risks
+      .filter(isJudged)
+      .flatMap((risk) => recordLossIfDrained(state, incident, risk) ?? []);
     incident.risks = [
       ...unexplained,
       ...incident.risks.filter((risk) => !isJudged(risk)),
@@ -47,11 +49,8 @@ function riskTo(state: State, workload: Workload): { risk: Risk; disruption: Dis
       importance: policyOf(state, workload).ignore ? [-1] : importanceOf(state, workload),
     },
   });
-  const stuck = neverOpens(
-    state,
-    workload,
-    workload.pods.filter((pod) => isTakenByGke(state, pod)),
-  );
+  const takenByGke = workload.pods.filter((pod) => isTakenByGke(state, pod));
+  const stuck = neverOpens(state, workload, takenByGke);
   const drain = stuck && disruptionOf(state, stuck.pod);
   if (stuck && drain) return at(drain, 'forced', [stuck.pod], stuck.text);
 
@@ -59,26 +58,17 @@ function riskTo(state: State, workload: Workload): { risk: Risk; disruption: Dis
   const whole = sharedDisruption(state, serving);
   const [first] = serving;
   if (whole && first && !(whole.honoursBudgets && isPaced(state.survey, first))) {
-    const pods = capitalised(itsReadyPodsAre(serving.length));
-    return at(
-      whole,
-      'dark',
-      serving,
-      `${pods} on ${whole.node.name}, and no budget makes the drain wait.${whyNoHelp(state, workload, first)}`,
-    );
+    const text = `${capitalised(itsReadyPodsAre(serving.length))} on ${whole.node.name}, and no budget makes the drain wait.`;
+    return at(whole, 'dark', serving, text + whyNoHelp(state, workload, first));
   }
   const settled = serving.filter((pod) => hasSettled(pod, state.now, policyOf(state, workload).settle));
-  // A delay ends at the very moment when a pod has settled, which no pass can see before the drain does.
+  // A delay holds the drain until a new pod has settled, so the old pod's going is then no loss.
   if (workload.budgets.some((budget) => DELAYED.of(budget))) return undefined;
   const carrying = whole ? serving : settled;
   const carried = sharedDisruption(state, carrying);
   if (!carried || !first || !lagsBehindBalancer(state.survey, workload)) return undefined;
-  return at(
-    carried,
-    'gap',
-    carrying,
-    `It serves only from ${carried.node.name}, and a drain does not wait for its load balancer to see a new pod.${whyNoHelp(state, workload, first)}`,
-  );
+  const text = `It serves only from ${carried.node.name}, and a drain does not wait for its load balancer to see a new pod.`;
+  return at(carried, 'gap', carrying, text + whyNoHelp(state, workload, first));
 }
 
 function whyNoHelp(state: State, workload: Workload, pod: Pod): string {
@@ -101,11 +91,11 @@ const HARM_DONE: Record<Risk['harm'], (node: string) => string> = {
 };
 
 /** Returns the risk if it must be judged once more: nodes are listed before pods, so a cordon can show one pass late. */
-function recordHarm(state: State, incident: Incident, risk: Risk): Risk | undefined {
+function recordLossIfDrained(state: State, incident: Incident, risk: Risk): Risk | undefined {
   const { survey, now } = state;
   const { subject, harm, node: nodeName, podUids } = risk;
   const workload = survey.workload(keyOf(subject));
-  if (workload?.pods.some((pod) => podUids.includes(pod.uid) && !pod.terminating) ?? false) return undefined;
+  if (workload?.pods.some((pod) => podUids.includes(pod.uid) && !pod.terminating)) return undefined;
   // Its owner's own rollout, scaling or deletion is no drain.
   if (workload ? workload.replicas === 0 : subject.kind !== 'Pod') return undefined;
   const pool = state.upgrades.find((upgrade) => upgrade.incident === incident);
@@ -114,14 +104,11 @@ function recordHarm(state: State, incident: Incident, risk: Risk): Risk | undefi
     isDraining(state, nodeName) ||
     survey.node(nodeName)?.cordoned === true ||
     (pool !== undefined && !pool.oldNodes.has(nodeName));
-  const weFinishedIt = state.incidents.some(({ actions }) =>
-    actions.some(
-      (action) =>
-        isMove(action) && action.ending?.state === 'done' && action.pods.some(({ uid }) => podUids.includes(uid)),
-    ),
-  );
+  const wasMoved = state.incidents
+    .flatMap(({ actions }) => actions.filter(isMove))
+    .some(({ ending, pods }) => ending?.state === 'done' && pods.some(({ uid }) => podUids.includes(uid)));
   const forcedAt = blockedDrainOf(incident, nodeName)?.forcedAt ?? Infinity;
-  if (weFinishedIt || (harm === 'forced' && now < forcedAt)) return undefined;
+  if (wasMoved || (harm === 'forced' && now < forcedAt)) return undefined;
   if (wasDrained) recordLoss(state, incident, { subject, harm, pods: [], text: HARM_DONE[harm](nodeName) });
   const isDark = !workload?.pods.some(isServing);
   return !wasDrained && isDark && !risk.isUnexplained ? { ...risk, isUnexplained: true } : undefined;

@@ -28,7 +28,7 @@ function phaseOf({ now }: State, { incident, upgrade, operation, oldNodes, nodes
   if (operation) return isHolding(upgrade.pause) && operation.status === 'aborting' ? 'paused' : 'running';
   if (oldNodes.size === 0) return 'finished';
   if (upgrade.pause) return 'paused';
-  // With no version to go by, an operation that ended by itself and left one version behind has done its work.
+  // Where no version changes, an operation that we did not cancel is finished if all nodes have the same version.
   const endedByItself = !upgrade.operations.some((id) => wasCancelled(incident, id));
   const isUniform = !upgrade.changesVersion && new Set(nodes.map(({ version }) => version)).size === 1;
   return (endedByItself && isUniform) || now - upgrade.startedAt - upgrade.pausedFor > GIVE_UP_WAITING

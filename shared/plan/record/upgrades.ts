@@ -7,14 +7,22 @@ import { activeActions, exclusionIn, lastOperation, postponedBy } from '../../st
 import type { Facts, PoolUpgrade } from '../../state/state.js';
 import { forgetFailures } from '../pause/failed-evictions.js';
 import { openIncident } from './new-incident.js';
-import { isBornSince, newNodesVersion, recordOldNodes, versionsOf } from './old-nodes.js';
-import { detailsOf, isRollback, rememberStarts, replacesNodes, unseenUpgrades, versionOfPool } from './operations.js';
+import { isCreatedSince, newNodesVersion, recordOldNodes, versionsOf } from './old-nodes.js';
+import {
+  detailsOf,
+  isRollback,
+  rememberStarts,
+  replacesNodes,
+  unfinishedIn,
+  unseenUpgrades,
+  versionOfPool,
+} from './operations.js';
 
 export function recordUpgrades(facts: Facts): PoolUpgrade[] {
   const operations = (facts.gke.operations ?? unseenUpgrades(facts)).filter(isUpgrade);
   const active = operations.filter((operation) => isActive(operation) && !isShortLived(facts.gke, operation));
   const missed = operations.filter((operation) => !isActive(operation) && mattersThoughMissed(facts, operation));
-  const draining = active.filter((operation) => holderOf(facts, operation) ?? isWorthAnIncident(facts, operation));
+  const draining = active.filter((operation) => incidentOf(facts, operation) ?? isWorthAnIncident(facts, operation));
   for (const operation of [...missed.sort((a, b) => a.startedAt - b.startedAt), ...draining]) join(facts, operation);
   for (const operation of draining) setRollbackApart(facts, operation);
   const pools = facts.incidents.filter(isOpen).flatMap((incident) => {
@@ -27,18 +35,13 @@ export function recordUpgrades(facts: Facts): PoolUpgrade[] {
     const nodes = nodesOfPool(facts, upgrade.pool);
     return [{ incident, upgrade, operation, nodes, oldNodes: recordOldNodes(facts, upgrade, nodes) }];
   });
-  rememberStarts(
-    facts,
-    active.filter((operation) => !draining.includes(operation)),
-  );
+  const unjoined = active.filter((operation) => !draining.includes(operation));
+  rememberStarts(facts, unjoined);
   return pools;
 }
 
-const holderOf = ({ incidents }: Facts, { id }: Operation) =>
+const incidentOf = ({ incidents }: Facts, { id }: Operation) =>
   incidents.find(({ upgrade }) => upgrade?.operations.includes(id));
-
-const unfinishedIn = ({ incidents }: Facts, pool: string) =>
-  incidents.findLast(({ upgrade }) => upgrade?.pool === pool && upgrade.phase !== 'finished');
 
 function isWorthAnIncident(facts: Facts, operation: Operation): boolean {
   const earlier = unfinishedIn(facts, operation.pool);
@@ -80,10 +83,10 @@ const newUpgrade = ({ pool, startedAt }: Operation): Upgrade => ({
 });
 
 function join(facts: Facts, operation: Operation): void {
-  if (holderOf(facts, operation)) return;
+  if (incidentOf(facts, operation)) return;
   const isPastExclusion = beganPastExclusion(facts, operation);
   const incident =
-    continued(facts, operation) ??
+    continueOrFinish(facts, operation) ??
     openIncident(facts, operation.id, { kind: 'upgrade', upgrade: newUpgrade(operation) });
   const { upgrade } = incident;
   if (!upgrade) return;
@@ -94,7 +97,7 @@ function join(facts: Facts, operation: Operation): void {
   upgrade.isVersionAssumed = upgrade.targetVersion !== undefined && !isOurRestart;
   upgrade.operations = [...upgrade.operations.slice(-50), operation.id];
   upgrade.phase = 'running';
-  // Only a pause keeps the dry runs going between two operations.
+  // Only a pause keeps the probes going between two operations.
   if (!upgrade.pause) forgetFailures(upgrade);
   upgrade.drainingSince = undefined;
   upgrade.knownBudgetDelay = undefined;
@@ -110,9 +113,9 @@ function beganPastExclusion(facts: Facts, { pool, startedAt }: Operation): boole
 
 /** A rollback drains other nodes than the upgrade before it, so it ends that incident and has its own. */
 function setRollbackApart(facts: Facts, operation: Operation): void {
-  const holder = holderOf(facts, operation);
-  if (!holder?.upgrade || holder.upgrade.isRollback || !facts.coverage.hasNodes) return;
-  const { upgrade } = holder;
+  const earlier = incidentOf(facts, operation);
+  if (!earlier?.upgrade || earlier.upgrade.isRollback || !facts.coverage.hasNodes) return;
+  const { upgrade } = earlier;
   if (!isRollback(facts, operation, upgrade.isVersionAssumed ? upgrade : undefined)) return;
   const [, ...older] = versionsOf(nodesOfPool(facts, operation.pool));
   const rollback: Upgrade = {
@@ -122,32 +125,26 @@ function setRollbackApart(facts: Facts, operation: Operation): void {
     startType: 'manual',
     targetVersion: older.at(-1),
   };
-  const isAlone = upgrade.operations.length === 1;
-  if (isAlone) Object.assign(upgrade, rollback);
-  else
-    Object.assign(upgrade, {
-      phase: 'finished',
-      operations: upgrade.operations.slice(0, -1),
-      isPastExclusion: false,
-    } satisfies Partial<Upgrade>);
-  const incident = isAlone ? holder : openIncident(facts, operation.id, { kind: 'upgrade', upgrade: rollback });
+  const operations = upgrade.operations.slice(0, -1);
+  const ended: Partial<Upgrade> = { phase: 'finished', operations, isPastExclusion: false };
+  const isAlone = operations.length === 0;
+  Object.assign(upgrade, isAlone ? rollback : ended);
+  const incident = isAlone ? earlier : openIncident(facts, operation.id, { kind: 'upgrade', upgrade: rollback });
   const text = `A rollback of ${operation.pool} drains its upgraded nodes. It may not wait for budgets, and drainguard does not pause it.`;
   addNote(incident, facts.now, { level: 'info', text });
 }
 
-/** The pool's unfinished upgrade, unless the new operation goes to another version and so ends it. */
-function continued(facts: Facts, { id, pool }: Operation): Incident | undefined {
+/** Returns the pool's unfinished upgrade if this operation carries it on, and otherwise marks that upgrade finished. */
+function continueOrFinish(facts: Facts, { id, pool }: Operation): Incident | undefined {
   const { targetVersion } = detailsOf(facts, id);
   const incident = unfinishedIn(facts, pool);
-  if (incident?.upgrade?.isRollback) {
-    incident.upgrade.phase = 'finished';
-    return undefined;
-  }
-  if (!incident?.upgrade?.targetVersion || !targetVersion || incident.upgrade.targetVersion === targetVersion)
-    return incident;
-  incident.upgrade.phase = 'finished';
-  // A pause says so as it ends.
-  if (!incident.upgrade.pause)
+  if (!incident?.upgrade) return undefined;
+  const { upgrade } = incident;
+  const isSuperseded = upgrade.targetVersion && targetVersion && upgrade.targetVersion !== targetVersion;
+  if (!isSuperseded && !upgrade.isRollback) return incident;
+  upgrade.phase = 'finished';
+  // A pause says the same as it ends.
+  if (!upgrade.isRollback && !upgrade.pause)
     addNote(incident, facts.now, { level: 'info', text: `An upgrade to ${targetVersion} has taken its place.` });
   return undefined;
 }
@@ -159,19 +156,18 @@ function learnDetails(facts: Facts, incident: Incident, upgrade: Upgrade, operat
   upgrade.supportEndsAt ??= details.supportEndsAt;
   if (upgrade.isRollback || (upgrade.targetVersion !== undefined && !upgrade.isVersionAssumed)) return;
   const nodes = nodesOfPool(facts, upgrade.pool);
-  const isBorneOut =
-    operation && nodes.some((node) => node.version === upgrade.targetVersion && isBornSince(node, operation.startedAt));
+  const isConfirmed =
+    operation &&
+    nodes.some((node) => node.version === upgrade.targetVersion && isCreatedSince(node, operation.startedAt));
   const version =
     details.targetVersion ??
     newNodesVersion(upgrade, nodes) ??
-    (isBorneOut ? upgrade.targetVersion : operation && versionOfPool(facts, upgrade.pool));
+    (isConfirmed ? upgrade.targetVersion : operation && versionOfPool(facts, upgrade.pool));
   if (version === undefined) return;
   if (upgrade.targetVersion !== undefined && upgrade.targetVersion !== version) {
-    addNote(incident, facts.now, {
-      level: 'info',
-      text: `The upgrade now goes to ${version}, in place of ${upgrade.targetVersion}.`,
-    });
-    // Both belong to one version.
+    const text = `The upgrade now goes to ${version}, in place of ${upgrade.targetVersion}.`;
+    addNote(incident, facts.now, { level: 'info', text });
+    // Accepted risks and the time spent in pauses count for one version only.
     Object.assign(upgrade, { accepted: [], pausedFor: 0 } satisfies Partial<Upgrade>);
   }
   if (upgrade.targetVersion === undefined) upgrade.pausedFor += postponedBy(facts, upgrade.pool, version);
