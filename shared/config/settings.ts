@@ -69,11 +69,11 @@ const DEFAULT_TIMING = timing.parse({
 });
 
 export const limits = z.strictObject({
-  /** Workloads that move at once. */
+  /** Workloads that move at once, ahead of their drains. Those with local traffic have as many places again. */
   movingWorkloads: z.int().min(1).max(50),
   /** Nodes that are held at once. */
   heldNodes: z.int().min(1).max(50),
-  /** Guards that stand at once. */
+  /** Guards that stand at once, ahead of their drains. */
   guards: z.int().min(1).max(1000),
 });
 
