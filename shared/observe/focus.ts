@@ -5,6 +5,7 @@ import { seenIn, signalsIn, type Arrival } from '../model/arrival.js';
 import { isOpen, type Incident } from '../model/incident.js';
 import type { Node } from '../model/objects.js';
 import {
+  hasTaint,
   isActive,
   isClaimedByAutoscaler,
   isClaimedByGke,
@@ -16,6 +17,7 @@ import {
   type GkeObservation,
 } from '../model/observation.js';
 import type { SignalKind } from '../model/signal.js';
+import { HARD_TAINT } from '../model/well-known.js';
 
 export interface Occasion {
   now: number;
@@ -26,7 +28,12 @@ export interface Occasion {
   incidents: Incident[];
   /** Namespaces that an account needs another look at. */
   unsettled?: string[];
+  /** The nodes that the last look found in drain. Without it, no drain gets a head start. */
+  knownDrains?: string[] | undefined;
 }
+
+/** With a larger share of the nodes in focus, their namespaces are not much quicker to read than all. */
+const HEAD_START_SHARE = 1 / 50;
 
 const ABOUT_ONE_PLACE: ReadonlySet<SignalKind> = new Set([
   'node-draining',
@@ -91,6 +98,14 @@ export function nodesInFocus(occasion: Occasion, nodes: Node[], gke: GkeObservat
     (node) => named.has(node.name) || isClaimedByAutoscaler(node) || isBeingDrained(node) || isDueMaintenance(node),
   );
 }
+
+/** A person's cordon is no drain. */
+export const isInDrain = (node: Node): boolean => hasTaint(node, HARD_TAINT) || (node.cordoned && isClaimedByGke(node));
+
+/** Whether a drain that no pass has seen should be answered before the whole of a large cluster is read. */
+export const deservesHeadStart = ({ knownDrains }: Occasion, nodes: Node[], focus: Node[]): boolean =>
+  focus.length <= nodes.length * HEAD_START_SHARE &&
+  focus.some((node) => isInDrain(node) && knownDrains?.includes(node.name) === false);
 
 /** Those that signals or the follower name, or in which something of ours is unfinished. */
 export function namespacesInFocus(occasion: Occasion): string[] {

@@ -5,7 +5,14 @@ import { isClaimedByAutoscaler, type Observation } from '../model/observation.js
 import type { Snapshot } from '../model/snapshot.js';
 import type { ClusterReader } from '../ports/cluster.js';
 import type { GkeReader } from '../ports/gke.js';
-import { namespacesInFocus, needsGkeCluster, needsWholeCluster, nodesInFocus, type Occasion } from './focus.js';
+import {
+  deservesHeadStart,
+  namespacesInFocus,
+  needsGkeCluster,
+  needsWholeCluster,
+  nodesInFocus,
+  type Occasion,
+} from './focus.js';
 import { Gathering } from './read-cluster.js';
 import { readGke } from './read-gke.js';
 
@@ -18,11 +25,14 @@ const NUMEROUS = ['deployments', 'rollouts', 'replicaSets', 'jobs', 'budgets', '
 /** How many other nodes are searched for room. Where none of them has any, a move is tried all the same. */
 const SPARE_NODES = 8;
 
-/** Reads as little as answers the occasion. It never throws: what it could not read is in the result. */
+/**
+ * Reads as little as answers the occasion. It never throws: what it could not read is in the result.
+ * A head start answers only the nodes in focus, and leaves the whole cluster still to be read.
+ */
 export async function observe(
   readers: { cluster: ClusterReader; gke: GkeReader },
   occasion: Occasion,
-): Promise<Observation> {
+): Promise<Observation & { isHeadStart?: boolean }> {
   const gathering = new Gathering(readers.cluster);
   const [nodes, gke] = await Promise.all([
     gathering.read('nodes'),
@@ -37,12 +47,21 @@ export async function observe(
     };
   }
   const focus = nodesInFocus(occasion, nodes, gke);
-  if (needsWholeCluster(occasion, gke) || focus.length > MAX_NODES) {
-    await gathering.readAll(AFTER_NODES);
-    const snapshot = gathering.snapshot({ takenAt, namespacesRead: 'all', nodesRead: 'all' });
-    return { snapshot, gke, hasAllMarks: snapshot.unreadable.length === 0 };
+  if (!needsWholeCluster(occasion, gke) && focus.length <= MAX_NODES)
+    return { ...(await readAround(readers.cluster, gathering, focus, occasion)), gke };
+  if (deservesHeadStart(occasion, nodes, focus)) {
+    const urgent = { ...occasion, searchMarks: false, unsettled: [] };
+    return { ...(await readAround(readers.cluster, gathering, focus, urgent)), gke, isHeadStart: true };
   }
-  const scout = new Gathering(readers.cluster);
+  await gathering.readAll(AFTER_NODES);
+  const snapshot = gathering.snapshot({ takenAt, namespacesRead: 'all', nodesRead: 'all' });
+  return { snapshot, gke, hasAllMarks: snapshot.unreadable.length === 0 };
+}
+
+/** Adds to the nodes the namespaces that matter now, and the pods of a few spare nodes. */
+async function readAround(reader: ClusterReader, gathering: Gathering, focus: Node[], occasion: Occasion) {
+  const { nodes } = gathering.lists;
+  const scout = new Gathering(reader);
   const [marked, onFocus] = await Promise.all([occasion.searchMarks ? findMarked(scout) : [], podsOn(scout, focus)]);
   const visited = onFocus.filter(isEvictable).map(({ namespace }) => namespace);
   const namespaces = new Set([...namespacesInFocus(occasion), ...marked, ...visited]);
@@ -55,8 +74,8 @@ export async function observe(
   gathering.keep('pods', outsiders);
   gathering.unreadable.push(...scout.unreadable);
   const nodesRead = new Set(others.map(({ name }) => name));
-  const snapshot = gathering.snapshot({ takenAt, namespacesRead: namespaces, nodesRead });
-  return { snapshot, gke, hasAllMarks: occasion.searchMarks && snapshot.unreadable.length === 0 };
+  const snapshot = gathering.snapshot({ takenAt: occasion.now, namespacesRead: namespaces, nodesRead });
+  return { snapshot, hasAllMarks: occasion.searchMarks && snapshot.unreadable.length === 0 };
 }
 
 /**

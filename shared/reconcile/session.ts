@@ -1,48 +1,20 @@
-// The work of one holder of a cluster's lease, from taking it to letting go: passes of observe, plan and write.
+// The work of one holder of a cluster's lease, from taking it to letting go.
 import { randomUUID } from 'node:crypto';
-import type { ClusterConfig } from '../config/config.js';
-import { sendForFollower } from '../follow/post.js';
-import { isUnderWay } from '../model/action.js';
-import { seenIn, signalsIn, type Arrival } from '../model/arrival.js';
-import { clusterKey } from '../model/cluster.js';
+import { seenIn, signalsIn } from '../model/arrival.js';
 import { messageOf } from '../model/failure.js';
-import { keyOf } from '../model/objects.js';
-import { unsettledNamespaces } from '../model/ledger.js';
 import type { ProbeTask } from '../model/plan.js';
-import { isOutage } from '../model/snapshot.js';
 import { MINUTE } from '../model/time.js';
-import { observe } from '../observe/observe.js';
-import { replayedCluster, replayedGke } from '../observe/replay.js';
-import { plan } from '../plan/plan.js';
-import type { Connection, Services } from '../ports/services.js';
-import { loadAlways } from '../records/always.js';
 import { recordEnding } from '../records/cluster-state.js';
 import { enqueue, markHandled, unhandled, type InboxEntry } from '../records/inbox.js';
 import type { IncidentRecord } from '../records/incidents.js';
-import { readStop } from '../records/switches.js';
-import { write } from '../write/write.js';
 import { recordDueNext } from './due-next.js';
-import { recordHealth } from './health.js';
-import { LeaseLost, type Lease } from './lease.js';
+import { LeaseLost } from './lease.js';
 import { LiveAccounts } from './live-accounts.js';
 import { LiveIncidents } from './live-incidents.js';
-import { recordSilence } from './silence.js';
+import { runPass, type Session } from './pass.js';
 
 /** `request`: a person has decided, or has used the stop switch. */
 export type Trigger = 'arrival' | 'request' | 'sweep';
-
-interface Session {
-  services: Services;
-  config: ClusterConfig;
-  lease: Lease;
-  /** No write is begun after this. */
-  deadline: number;
-  /** What is due only because time has passed waits for another sweep. */
-  isLight: boolean;
-  connection: Connection;
-  live: LiveIncidents;
-  accounts: LiveAccounts;
-}
 
 interface SessionResult {
   records: IncidentRecord[];
@@ -56,8 +28,6 @@ const MAX_PASSES = 4;
 const SWEEP_OVERDUE = 2 * MINUTE;
 /** In a long outage, signals that can no longer be judged must not crowd out new ones. */
 const SIGNAL_LIFETIME = 30 * MINUTE;
-/** How often a cluster with nothing under way is searched for marks, which a write that timed out may yet have left. */
-const MARK_SEARCH_INTERVAL = 10 * MINUTE;
 
 export async function runSession(
   held: Omit<Session, 'connection' | 'live' | 'accounts'>,
@@ -126,70 +96,4 @@ async function runPasses(session: Session, trigger: Trigger, inbox: InboxEntry[]
     );
   }
   return { records: live.records, probes: passes.flatMap(({ probes }) => probes), isProcessed };
-}
-
-async function runPass(
-  { services, config, connection, lease, live, accounts, deadline, isLight }: Session,
-  { isSweep, isGlance }: { isSweep: boolean; isGlance: boolean },
-  arrivals: Arrival[],
-) {
-  const { clock, store, log } = services;
-  const now = clock();
-  const incidents = live.records.map(({ value }) => value);
-  if (arrivals.some(({ type }) => type === 'late-write')) lease.state.cleanAt = undefined;
-  const { cleanAt } = lease.state;
-  const searchMarks =
-    !isGlance &&
-    (cleanAt === undefined ||
-      (!isLight && now - cleanAt >= MARK_SEARCH_INTERVAL) ||
-      incidents.some(({ actions }) => actions.some(isUnderWay)));
-  const { ledgers } = accounts;
-  const unsettled = isSweep ? unsettledNamespaces(ledgers) : [];
-  const occasion = { now, isSweep, arrivals, incidents, searchMarks, unsettled };
-  const isReplay = config.snapshot !== undefined && services.config.endpoints?.gke === undefined;
-  const readers = isReplay
-    ? { cluster: replayedCluster(connection.cluster, occasion), gke: replayedGke(occasion) }
-    : connection;
-  const isStopped = async () => (await readStop(store, config)) !== undefined;
-
-  const [observation, stopped] = await Promise.all([observe(readers, occasion), isStopped()]);
-  // An idle sweep reads no pods, and need not pay for this.
-  const always = observation.snapshot.pods.length > 0 ? await loadAlways(store, config) : [];
-  const cluster = clusterKey(config);
-  recordHealth(log, cluster, lease.state, observation);
-  recordSilence(log, cluster, lease.state, observation, arrivals);
-  const planned = plan({
-    ...observation,
-    config,
-    stopped,
-    always: new Set(always.map(({ subject }) => keyOf(subject))),
-    arrivals,
-    incidents,
-    forecasts: lease.state.forecasts ?? {},
-    following: lease.state.following,
-    memory: lease.state.memory,
-    ledgers,
-  });
-  lease.state.following = connection.watch && planned.following;
-  // It gets ready while the first writes are made.
-  const sending = lease.state.following && sendForFollower(services, config);
-  if (planned.rulings.length > 0) lease.state.cleanAt = undefined;
-  const save = () => live.save(planned.incidents);
-  const hasChanged = await write(planned, {
-    cluster,
-    connection,
-    clock,
-    log,
-    deadline,
-    isStopped,
-    save,
-    keepLease: () => lease.keep(),
-  }).finally(() => sending);
-  lease.state.forecasts = planned.forecasts;
-  lease.state.memory = planned.memory;
-  await accounts.save(planned.incidents, planned.ledgers);
-
-  const { snapshot, gke } = observation;
-  const isProcessed = !snapshot.unreadable.some(isOutage) && gke.operations !== undefined;
-  return { hasChanged, isProcessed, wasWhole: snapshot.namespacesRead === 'all', probes: planned.probes };
 }

@@ -1,10 +1,9 @@
 // Notices a drain of which the log said nothing: the sink is broken, or GKE's entries are not what we assume.
 import { signalsIn, type Arrival } from '../model/arrival.js';
-import type { Node } from '../model/objects.js';
-import { hasTaint, isClaimedByGke, type Observation } from '../model/observation.js';
+import type { Observation } from '../model/observation.js';
 import type { Signal } from '../model/signal.js';
 import { describeTime, DAY, MINUTE } from '../model/time.js';
-import { HARD_TAINT } from '../model/well-known.js';
+import { isInDrain } from '../observe/focus.js';
 import type { Logger } from '../ports/services.js';
 import type { ClusterState } from '../records/cluster-state.js';
 
@@ -15,9 +14,6 @@ const TRUSTED_FOR = 30 * MINUTE;
 const MOST_NODES = 100;
 
 const LOGS: ReadonlySet<Signal['source']> = new Set(['kubernetes-audit', 'event', 'autoscaler']);
-
-/** A person's cordon is no drain here, since the sink does not route its audit entry. */
-const isInDrain = (node: Node) => hasTaint(node, HARD_TAINT) || (node.cordoned && isClaimedByGke(node));
 
 export function recordSilence(
   log: Logger,

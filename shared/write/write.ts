@@ -1,6 +1,7 @@
 // Every write of the responder passes here: store the intent, check the lease and the stop switch, write, store what happened.
 import pLimit from 'p-limit';
 import { beginAction, endAction } from '../actions/history.js';
+import { actionNamed } from '../actions/index.js';
 import { denied, failed, NO_RIGHT, type Action } from '../model/action.js';
 import type { Change } from '../model/change.js';
 import { failedWith, messageOf } from '../model/failure.js';
@@ -22,6 +23,8 @@ export interface Writer {
   isStopped: () => Promise<boolean>;
   /** No write is begun after this. */
   deadline: number;
+  /** A pass over the whole cluster follows, which gives the places under a cap to those that matter most. */
+  isHeadStart?: boolean | undefined;
 }
 
 const FELL_BACK =
@@ -32,6 +35,8 @@ const REFUSED_BY = {
     failedWith(error, 'denied') && error.message.includes("ValidatingAdmissionPolicy 'drainguard-"),
   anything: (error: unknown) => failedWith(error, 'denied', 'forbidden'),
 };
+
+const needsPlace = ({ name, trigger }: Action) => actionNamed(name).cap !== undefined && trigger.type !== 'drain';
 
 /** Returns whether the cluster has changed, and is worth reading again at once. */
 export async function write(
@@ -65,7 +70,11 @@ export async function write(
   async function start({ incident, action, changes: wanted }: Start): Promise<boolean> {
     // Several moves may want the same node steered, and once is enough.
     const changes = wanted.filter((change) => !change.tolerates || written.get(targetOf(change)) !== change.name);
-    if (changes.some((change) => written.has(targetOf(change))) || clock() > deadline || (await writer.isStopped())) {
+    const isDeferred =
+      changes.some((change) => written.has(targetOf(change))) ||
+      clock() > deadline ||
+      (writer.isHeadStart === true && needsPlace(action));
+    if (isDeferred || (await writer.isStopped())) {
       removeAction(incident, action);
       return false;
     }

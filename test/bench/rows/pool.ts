@@ -21,6 +21,8 @@ const MINUTES = Number(process.env.BENCH_MINUTES ?? 10);
 const CORDON_EVERY = 30 * SECOND;
 const PATIENCE = { timeoutMs: 3 * MINUTE };
 
+const isGuard = ({ verb, resource }) => verb === 'create' && resource === 'poddisruptionbudgets';
+
 /** What it writes would mislead the next row, so the cluster ends with it. */
 async function* serving(shared, settings: object, measure) {
   const cluster = await shared.withPods(10_000);
@@ -44,14 +46,13 @@ async function* serving(shared, settings: object, measure) {
     insistOn(program.running(), 'it has died');
     return find();
   }
-  const guards = () => writes.filter(({ verb, resource }) => verb === 'create' && resource === 'poddisruptionbudgets');
 
   try {
     await whenListening(program, port);
     yield* measure(cluster, {
       writes,
       sweep: () => post(`http://127.0.0.1:${port}/sweep`).catch(() => undefined),
-      lastGuard: () => when('every guard to stand', () => guards()[WITHOUT_BUDGET - 1]),
+      lastGuard: () => when('every guard to stand', () => writes.filter(isGuard)[WITHOUT_BUDGET - 1]),
       release: (workload: string) =>
         when(`${workload} to be released`, () =>
           writes.find(({ resource, name }) => resource === 'pods' && name.startsWith(`${workload}-`)),
@@ -99,7 +100,7 @@ export const pool = (shared) =>
       aim,
     );
     yield compare("The same, to the last of 400 guards; GKE's lead", secondsTo(guarded), AIM.leadSeconds, 's', aim);
-    yield detail('The first write', `${rounded(secondsTo(writes[0]))} s`);
+    yield detail('The first guard, which waits for the whole cluster', `${rounded(secondsTo(writes.find(isGuard)))} s`);
     yield detail(
       'The whole sweep',
       `${writes.length} writes in ${rounded(seconds)} s, ${rounded(cpuSeconds)} s of CPU`,

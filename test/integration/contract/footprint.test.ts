@@ -3,8 +3,10 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { memoryStore } from '../../../infra/store/memory.js';
 import { MINUTE } from '../../../shared/model/time.js';
 import { responder } from '../../../shared/reconcile/responder.js';
-import { sharedCluster } from '../../bench/cluster.js';
+import { loadClusterState } from '../../../shared/records/cluster-state.js';
+import { CLUSTER, sharedCluster } from '../../bench/cluster.js';
 import { cordonEntry } from '../../bench/entries.js';
+import { CORDON, runningNode, runningWorkload } from '../../bench/objects.js';
 import { watchedServices } from '../../bench/watched.js';
 import { sinkPush } from '../../sandbox/logs/entries.js';
 import { describeWith } from '../../support/needs.js';
@@ -55,5 +57,40 @@ describeWith('control-plane', 'in a cluster of two teams, each with nodes and na
       Array(9).fill({ fieldSelector: expect.stringMatching(/^spec.nodeName=/), resourceVersion: '0' }),
     );
     expect((await callsOf(({ receive }) => receive(push))).all).toEqual([]);
+  });
+});
+
+describeWith('control-plane', 'in a pool of over fifty nodes, whose upgrade is first seen with a node in drain', () => {
+  const shared = sharedCluster();
+  let cluster;
+  beforeAll(async () => (cluster = await shared.withPods(250)), 240_000);
+  afterAll(shared.stop);
+
+  test('the drain is answered before the whole cluster is read, guards after, and the next sweep reads once', async () => {
+    const [drained, ...others] = [0, 1, 2].map((index) => `team-000-node-${index}`);
+    await cluster.add([
+      ...Array.from({ length: 50 }, (_, index) => runningNode(`spare-${index}`)),
+      ...runningWorkload('sole', 'team-000-0', [drained]),
+      ...runningWorkload('pair', 'team-000-0', others, { hasBudget: false }),
+    ]);
+    await cluster.api.as('sandbox').patch('Node', drained, CORDON);
+    cluster.setUpgrading(true);
+    const { services, calls, errors } = await watchedServices(cluster.config(), memoryStore());
+    const { receive, sweep } = responder(services, '');
+    function stepOf({ method, path, query }) {
+      if (method === 'PATCH' && path.includes('/pods/sole-')) return 'release';
+      if (method === 'POST' && path.endsWith('/poddisruptionbudgets')) return 'guard';
+      if (path === '/api/v1/pods' && !query.fieldSelector) return 'all pods';
+      return path === '/api/v1/nodes' ? 'nodes' : [];
+    }
+
+    await receive(sinkPush(cordonEntry(drained)));
+    const first = calls.splice(0).flatMap(stepOf);
+    await sweep();
+
+    expect(first).toEqual(['nodes', 'release', 'nodes', 'all pods', 'guard', 'nodes', 'all pods']);
+    expect(calls.flatMap(stepOf)).toEqual(['nodes', 'all pods']);
+    expect((await loadClusterState(services.store, CLUSTER)).value.drainLoggedAt).toEqual(expect.any(Number));
+    expect(errors).toEqual([]);
   });
 });
