@@ -1,7 +1,18 @@
 import { readdir, stat } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { extname, isAbsolute, join, relative, sep } from 'node:path';
 import { unreadableFile } from '../infra/runtime/read-text.js';
 import { UsageError } from '../shared/model/failure.js';
+
+export function isWithin(root: string, path: string): boolean {
+  const way = relative(root, path);
+  return way.split(sep)[0] !== '..' && !isAbsolute(way);
+}
+
+/** Any failure of `work` becomes "Cannot read PATH". */
+export const reading = <T>(path: string, work: Promise<T>): Promise<T> =>
+  work.catch((error: unknown) => {
+    throw unreadableFile(path, error);
+  });
 
 /** The files to read, each once, and those in a folder that are passed over. A file that is named is always read. */
 export async function findFiles(
@@ -12,9 +23,7 @@ export async function findFiles(
   const files = new Set<string>();
   const others = new Set<string>();
   for (const path of paths) {
-    const inside = await filesInside(path).catch((error: unknown) => {
-      throw unreadableFile(path, error);
-    });
+    const inside = await reading(path, filesInside(path));
     if (inside && !inside.some(isWanted)) {
       throw new UsageError(
         `${path} holds no ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(extensions)} file.`,

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { AlwaysOptions } from './always.js';
 
 export function registerAlways(program: Command): void {
   program
@@ -11,14 +12,8 @@ export function registerAlways(program: Command): void {
       'after',
       '\nExamples:\n  drainguard always --config drainguard.yaml\n  drainguard always --config drainguard.yaml --forget shop/cart',
     )
-    .action(async (options: { config: string; cluster?: string; forget?: string }) => {
-      const [{ findCluster, loadConfig, withStore }, { forget, list }] = await Promise.all([
-        import('../../infra/runtime/local.js'),
-        import('./always.js'),
-      ]);
-      await withStore(await loadConfig(options.config), (store, fleet) => {
-        const clusters = options.cluster === undefined ? fleet.clusters : [findCluster(fleet, options.cluster)];
-        return options.forget === undefined ? list(store, clusters) : forget(store, clusters, options.forget);
-      });
+    .action(async (options: AlwaysOptions) => {
+      const { always } = await import('./always.js');
+      await always(options);
     });
 }

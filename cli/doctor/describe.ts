@@ -5,7 +5,7 @@ import { styles } from '../output/terminal.js';
 const BADGES = { ok: styles.green('ok  '), warn: styles.yellow('warn'), fail: styles.red('FAIL') };
 
 const WHOSE_RIGHTS =
-  "The GKE API and the store were read with the Google credentials of this shell, even with --as. A recent sweep shows that the functions' own work.";
+  "The GKE API and the store were read with the Google credentials of this shell, even with --as. A recent sweep shows that the functions' credentials work too.";
 
 export const countWith = (status: Check['status'], sections: Section[]): number =>
   sections.flatMap(({ checks }) => checks).filter((check) => check.status === status).length;

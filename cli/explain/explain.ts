@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
-import { listOf, printable } from '../../shared/model/text.js';
+import { listOf } from '../../shared/model/text.js';
 import { findFiles } from '../files.js';
-import { styles } from '../output/terminal.js';
+import { printNote, styles } from '../output/terminal.js';
 import { describeProblems, explanationOf, type Explanation } from './explanation.js';
 import { readLogs } from './input/read-logs.js';
 import { renderJson } from './output/json.js';
@@ -20,9 +20,8 @@ const WRITE_SIZE = 65_536;
 
 /** Returns whether all of the input could be read. */
 export async function explain(paths: string[], format: keyof typeof RENDERERS): Promise<boolean> {
-  const note = (text: string) => process.stderr.write(`${printable(text)}\n`);
   const { files, passedOver } = await findFiles(paths, EXTENSIONS);
-  if (passedOver.length > 0) note(`Not read, as the name is not that of a log export: ${listOf(passedOver)}.`);
+  if (passedOver.length > 0) printNote(`Not read, as the name is not that of a log export: ${listOf(passedOver)}.`);
 
   let shown = 0;
   const logs = await readLogs(files, (entries) => {
@@ -32,21 +31,13 @@ export async function explain(paths: string[], format: keyof typeof RENDERERS): 
   });
   if (shown > 0) process.stderr.clearLine(0);
 
-  if (logs.entries === 0 && logs.problemCount === 0) note('The input is empty: the export failed, or matched nothing.');
+  if (logs.entries === 0 && logs.problemCount === 0)
+    printNote('The input is empty: the export failed, or matched nothing.');
 
   const explanation = explanationOf(logs);
-  await print(RENDERERS[format](explanation));
-  describeProblems(explanation).forEach(note);
+  await pipeline(batches(RENDERERS[format](explanation)), process.stdout, { end: false });
+  describeProblems(explanation).forEach(printNote);
   return explanation.problemCount === 0;
-}
-
-async function print(parts: Iterable<string>): Promise<void> {
-  try {
-    await pipeline(batches(parts), process.stdout, { end: false });
-  } catch (error) {
-    // A reader such as `head` has seen enough.
-    if (!(error instanceof Error && 'code' in error && error.code === 'EPIPE')) throw error;
-  }
 }
 
 function* batches(parts: Iterable<string>): Generator<string> {

@@ -37,7 +37,7 @@ export function describeReading({ entries, ignored }: Explanation): string {
   return ignored === 0 ? `${read}.` : `${read}; ${ignored.toLocaleString('en')} said nothing about a drain.`;
 }
 
-export const describeGaps = ({ problemCount }: Explanation): string =>
+export const describeIncomplete = ({ problemCount }: Explanation): string =>
   `Incomplete: ${countOf(problemCount, 'part')} of the input could not be read.`;
 
 export function describeProblems({ problems, problemCount }: Explanation): string[] {

@@ -53,9 +53,9 @@ export function catalogueOf(files: File[], namespaceIn: Judged['namespaceIn']) {
     some.flatMap((file) => definitionsOf(file).map((definition) => ({ file, definition })));
 
   return {
-    /** An edit to one of two copies would make them differ. */
+    /** Refuses an object that is defined twice, since an edit to one copy would make them differ. */
     find(object: ObjectRef): Found {
-      // An escape can spell any name.
+      // Only files that may hold the name are parsed. With a backslash escape, any file may.
       const likely = files.filter(
         ({ text, unsound }) => !unsound && (text.includes(object.name) || text.includes('\\')),
       );

@@ -1,8 +1,9 @@
 import { dirname, relative, sep } from 'node:path';
 import { FILE_HEADERS_ONLY, createTwoFilesPatch } from 'diff';
 import { printable } from '../../shared/model/text.js';
+import { isWithin } from '../files.js';
 import type { Styles } from '../output/terminal.js';
-import { isWithin, type File, type Tree } from './files.js';
+import type { File, Tree } from './files.js';
 
 /** Where to run `git apply`, which takes no path that leads upwards: here, or else the folder that holds all paths given. */
 export function baseOf({ roots, files }: Tree): string {
@@ -27,8 +28,8 @@ export function diffOf(files: File[], base: string): Buffer {
   return Buffer.from(patches.join(''), 'latin1');
 }
 
-/** For a terminal, which a file's own bytes must not steer. */
-export function shown(diff: Buffer, styles: Styles): string {
+/** Coloured, and without control characters, by which a file could steer the terminal. */
+export function forTerminal(diff: Buffer, styles: Styles): string {
   const paint: Partial<Record<string, (line: string) => string>> = {
     '+': styles.green,
     '-': styles.red,

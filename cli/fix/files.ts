@@ -1,8 +1,7 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { unreadableFile } from '../../infra/runtime/read-text.js';
+import { basename, dirname, join, relative } from 'node:path';
 import { UsageError } from '../../shared/model/failure.js';
-import { findFiles } from '../files.js';
+import { findFiles, isWithin, reading } from '../files.js';
 import { isKustomization } from '../scan/kustomize.js';
 import { EXTENSIONS } from '../scan/read-files.js';
 import { decodeExactly } from './source/encoding.js';
@@ -35,14 +34,9 @@ export interface Tree {
   files: File[];
 }
 
-export function isWithin(root: string, path: string): boolean {
-  const way = relative(root, path);
-  return way.split(sep)[0] !== '..' && !isAbsolute(way);
-}
-
 export const nameFor = (path: string): string => (isWithin(process.cwd(), path) ? relative(process.cwd(), path) : path);
 
-/** A link to a file gives leave to write only where the link itself is. */
+/** A link to a file is not resolved, so naming it does not allow a write to where it leads. */
 async function rootOf(path: string): Promise<string> {
   const found = await stat(path);
   if (found.isDirectory()) return realpath(path);
@@ -68,20 +62,15 @@ async function load(found: string, roots: string[]): Promise<File> {
   return { ...file, name: found, refusal: `it is a link to ${path}, outside the paths given` };
 }
 
-const naming = <T>(path: string, work: Promise<T>) =>
-  work.catch((error: unknown) => {
-    throw unreadableFile(path, error);
-  });
-
 /** A file that cannot be read stops everything, since it may hold the very budget that seems to be missing. */
 export async function readTree(paths: string[]): Promise<Tree> {
   if (paths.includes('-')) throw new UsageError('fix edits files, so it cannot read standard input. Save it first.');
-  const roots = await Promise.all(paths.map((path) => naming(path, rootOf(path))));
+  const roots = await Promise.all(paths.map((path) => reading(path, rootOf(path))));
   const { files, passedOver } = await findFiles(paths, EXTENSIONS);
   const alsoRead = passedOver.filter((file) => isNamedAsTemplate(file) || isKustomization(file));
   const byPath = new Map<string, File>();
   for (const found of [...files, ...alsoRead]) {
-    const file = await naming(found, load(found, roots));
+    const file = await reading(found, load(found, roots));
     if (!byPath.has(file.path)) byPath.set(file.path, file);
   }
   return { roots, files: [...byPath.values()] };

@@ -1,17 +1,16 @@
 import { UsageError } from '../../shared/model/failure.js';
 import type { Finding } from '../../shared/model/finding.js';
-import { printable } from '../../shared/model/text.js';
-import { styles } from '../output/terminal.js';
+import { printNote, styles } from '../output/terminal.js';
 import { checkCodes } from '../scan/gate/codes.js';
 import { openGate } from '../scan/gate/gate.js';
 import type { GateOptions } from '../scan/options.js';
-import { describeProblem, describeProblems } from '../scan/output/words.js';
+import { describeProblem, printProblems } from '../scan/output/words.js';
 import { withProgress } from '../scan/progress.js';
-import { baseOf, diffOf, shown } from './diff.js';
+import { baseOf, diffOf, forTerminal } from './diff.js';
 import { readTree, type File, type Tree } from './files.js';
 import { judge, type Judged } from './judge.js';
 import { repair } from './repair.js';
-import { summaryOf } from './summary.js';
+import { printSummary } from './summary.js';
 import { writeFiles } from './write.js';
 
 export interface FixOptions extends GateOptions {
@@ -20,9 +19,7 @@ export interface FixOptions extends GateOptions {
   only?: string[];
 }
 
-const say = (line: string) => process.stderr.write(`${printable(line)}\n`);
-
-/** Unlike a Secret, say, which many repositories keep encrypted beside their manifests. */
+/** Many repositories keep an encrypted Secret beside their manifests, and that must not fail the run. */
 const mayHoldWorkloads = ({ text }: File) => /\b(containers|selector|scaleTargetRef)\b/.test(text);
 
 function withBrokenFilesRefused(judged: Judged): Judged {
@@ -36,8 +33,8 @@ function withBrokenFilesRefused(judged: Judged): Judged {
 function printDiff(tree: Tree, changed: File[]): void {
   const base = baseOf(tree);
   const diff = diffOf(changed, base);
-  process.stdout.write(process.stdout.isTTY ? shown(diff, styles) : diff);
-  if (changed.length > 0 && base !== process.cwd()) say(`The diff's paths are relative to ${base}.`);
+  process.stdout.write(process.stdout.isTTY ? forTerminal(diff, styles) : diff);
+  if (changed.length > 0 && base !== process.cwd()) printNote(`The diff's paths are relative to ${base}.`);
 }
 
 /** Prints the diff or makes the edits, and returns the exit status. */
@@ -47,7 +44,7 @@ export async function fix(options: FixOptions): Promise<number> {
   const gate = await openGate(options);
   const tree = await readTree(options.filename);
   const opaque = tree.files.filter((file) => file.opaque);
-  for (const { name, refusal = '' } of opaque) say(`${name} is not edited: ${refusal}.`);
+  for (const { name, refusal = '' } of opaque) printNote(`${name} is not edited: ${refusal}.`);
   if (opaque.length === tree.files.length) return 2;
 
   const judgeTree = (edited: Tree) => withProgress((progress) => judge(edited, namespaces, progress));
@@ -55,7 +52,7 @@ export async function fix(options: FixOptions): Promise<number> {
   const [misspelt] = gate.problemsIn(before.survey.snapshot);
   if (misspelt) throw new UsageError(describeProblem(misspelt));
   const problems = before.problems.filter(({ file }) => !opaque.some(({ name }) => name === file));
-  process.stderr.write(describeProblems(problems));
+  printProblems(problems);
 
   const sift = (all: Finding[]) => gate.sift(all.filter(({ code }) => !only || only.includes(code)));
   const isDecided = ({ needsJudgement }: Finding) => only !== undefined || needsJudgement === undefined;
@@ -72,8 +69,6 @@ export async function fix(options: FixOptions): Promise<number> {
   const { findings, accepted } = sift(after.findings);
   const undecided = findings.filter((finding) => finding.patch && !isDecided(finding));
   const withoutPatch = findings.filter(({ patch }) => !patch).length;
-  process.stderr.write(
-    summaryOf({ fixed, refused, undecided, withoutPatch, accepted, written: write, files: changed.length }),
-  );
+  printSummary({ fixed, refused, undecided, withoutPatch, accepted, written: write, files: changed.length });
   return refused.length > 0 || problems.length > 0 || opaque.some(mayHoldWorkloads) ? 2 : 0;
 }

@@ -1,6 +1,8 @@
-import { patchesOf, SEVERITIES, type Finding } from '../../shared/model/finding.js';
+import { isAtLeast } from '../../shared/assess/severity.js';
+import { patchesOf, type Finding } from '../../shared/model/finding.js';
 import { Multimap } from '../../shared/model/multimap.js';
 import { keyOf } from '../../shared/model/objects.js';
+import { codeAndObject } from '../scan/gate/identity.js';
 import { catalogueOf, definitionsOf } from './catalogue.js';
 import type { File, Tree } from './files.js';
 import type { Judged } from './judge.js';
@@ -21,9 +23,6 @@ export interface Repair {
 }
 
 type Refuse = (finding: Finding, reason: string) => void;
-
-const idOf = ({ code, object }: Finding) => `${code} ${keyOf(object)}`;
-const rank = ({ severity }: Finding) => SEVERITIES.indexOf(severity);
 
 /** All of a finding's patches, or none. */
 function planSteps({ tree, survey, namespaceIn }: Judged, findings: Finding[], refuse: Refuse) {
@@ -59,21 +58,23 @@ function edited(tree: Tree, planned: Map<Finding, Step[]>, refuse: Refuse): Tree
   return { ...tree, files: [...new Set([...tree.files, ...byFile.keys()])].map(edit) };
 }
 
-/** The rules try their patches all together, and here only some may have been made. */
+/** `assess` proved the patches safe when all are applied. Here only some may have been, so they are checked again. */
 function refuseFailures(before: Judged, after: Judged, applied: Finding[], refuse: Refuse): void {
-  const then = new Map(before.findings.map((finding) => [idOf(finding), finding.severity]));
-  const now = new Set(after.findings.map(idOf));
+  const then = new Map(before.findings.map((finding) => [codeAndObject(finding), finding.severity]));
+  const now = new Set(after.findings.map(codeAndObject));
   const arisen = Multimap.of(
-    after.findings.filter((finding) => then.get(idOf(finding)) !== finding.severity),
+    after.findings.filter((finding) => then.get(codeAndObject(finding)) !== finding.severity),
     ({ object }) => keyOf(object),
   );
   const [problem] = after.problems.length > before.problems.length ? after.problems.slice(-1) : [];
   for (const finding of applied) {
     const touched = [finding.object, ...patchesOf(finding).map(({ target }) => target)];
-    const worse = touched.flatMap((object) => arisen.all(keyOf(object))).find((other) => rank(other) < rank(finding));
+    const worse = touched
+      .flatMap((object) => arisen.all(keyOf(object)))
+      .find((other) => !isAtLeast(finding.severity, other.severity));
     if (problem) refuse(finding, `the edited files could not be judged: ${problem.message}`);
-    else if (now.has(idOf(finding))) refuse(finding, 'its patch alone would not end it');
-    else if (worse) refuse(finding, `its patch alone would cause ${idOf(worse)}`);
+    else if (now.has(codeAndObject(finding))) refuse(finding, 'its patch alone would not end it');
+    else if (worse) refuse(finding, `its patch alone would cause ${codeAndObject(worse)}`);
   }
 }
 
@@ -82,13 +83,13 @@ export async function repair(start: Judged, { judge, choose }: Job): Promise<Rep
   const fixed = new Map<string, Finding>();
   const reasons = new Map<string, string>();
   const refuse: Refuse = (finding, reason) => {
-    if (!reasons.has(idOf(finding))) reasons.set(idOf(finding), reason);
+    if (!reasons.has(codeAndObject(finding))) reasons.set(codeAndObject(finding), reason);
   };
 
   let current = start;
   for (;;) {
     const untried = choose(current.findings).filter(
-      (finding) => !fixed.has(idOf(finding)) && !reasons.has(idOf(finding)),
+      (finding) => !fixed.has(codeAndObject(finding)) && !reasons.has(codeAndObject(finding)),
     );
     const planned = planSteps(current, untried, refuse);
     if (planned.size === 0) break;
@@ -98,19 +99,19 @@ export async function repair(start: Judged, { judge, choose }: Job): Promise<Rep
     const next = await judge(tree);
     refuseFailures(current, next, [...planned.keys()], refuse);
     if (reasons.size > refusals) continue;
-    for (const finding of planned.keys()) fixed.set(idOf(finding), finding);
-    // What failed beside the old text may work beside the new.
+    for (const finding of planned.keys()) fixed.set(codeAndObject(finding), finding);
+    // A fix that was refused may work now that the files have changed.
     reasons.clear();
     current = next;
   }
 
-  const left = new Set(current.findings.map(idOf));
+  const left = new Set(current.findings.map(codeAndObject));
   return {
     after: current,
-    fixed: [...fixed.values()].filter((finding) => !left.has(idOf(finding))),
+    fixed: [...fixed.values()].filter((finding) => !left.has(codeAndObject(finding))),
     refused: choose(current.findings).map((finding) => ({
       finding,
-      reason: reasons.get(idOf(finding)) ?? 'another fix brought it back',
+      reason: reasons.get(codeAndObject(finding)) ?? 'another fix brought it back',
     })),
   };
 }

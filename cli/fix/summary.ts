@@ -1,7 +1,9 @@
 import { patchesOf, type Finding } from '../../shared/model/finding.js';
 import { Multimap } from '../../shared/model/multimap.js';
 import { keyOf } from '../../shared/model/objects.js';
-import { countOf, printable } from '../../shared/model/text.js';
+import { countOf } from '../../shared/model/text.js';
+import { printNote } from '../output/terminal.js';
+import { codeAndObject } from '../scan/gate/identity.js';
 import type { Repair } from './repair.js';
 
 interface Outcome extends Pick<Repair, 'fixed' | 'refused'> {
@@ -13,18 +15,16 @@ interface Outcome extends Pick<Repair, 'fixed' | 'refused'> {
   accepted: number;
 }
 
-const named = ({ code, object }: Finding) => `${code} ${keyOf(object)}`;
-
 function* lines({ fixed, refused, written, files, undecided, withoutPatch, accepted }: Outcome): Generator<string> {
   const extent = `${countOf(fixed.length, 'finding')} in ${countOf(files, 'file')}`;
   if (fixed.length === 0) yield 'Nothing was changed.';
   else yield written ? `Fixed ${extent}:` : `With --write, this fixes ${extent}:`;
-  for (const finding of fixed) yield `  ${named(finding)}`;
+  for (const finding of fixed) yield `  ${codeAndObject(finding)}`;
   if (fixed.flatMap(patchesOf).some(({ type }) => type === 'create'))
     yield 'Check that no budget outside these files selects the pods of a new one: two budgets break an eviction.';
 
   if (refused.length > 0) yield 'Refused, to be fixed by hand:';
-  for (const { finding, reason } of refused) yield `  ${named(finding)}: ${reason}.`;
+  for (const { finding, reason } of refused) yield `  ${codeAndObject(finding)}: ${reason}.`;
 
   for (const [code, findings] of Multimap.of(undecided, ({ code }) => code)) {
     yield `Yours to decide, and applied only with --only ${code}:`;
@@ -34,5 +34,4 @@ function* lines({ fixed, refused, written, files, undecided, withoutPatch, accep
   if (accepted > 0) yield `Accepted, so left alone: ${countOf(accepted, 'finding')}.`;
 }
 
-export const summaryOf = (outcome: Outcome): string =>
-  [...lines(outcome)].map((line) => `${printable(line)}\n`).join('');
+export const printSummary = (outcome: Outcome): void => [...lines(outcome)].forEach(printNote);

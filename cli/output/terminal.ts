@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import { printable } from '../../shared/model/text.js';
 
 export type Styles = ReturnType<typeof picocolors.createColors>;
 
@@ -8,3 +9,11 @@ export const stylesFor = (stream: { isTTY?: boolean }, environment = process.env
 
 /** For standard output. */
 export const styles = stylesFor(process.stdout);
+
+export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
+
+/** One line of standard output. It may quote outside text, so it can have no colour. */
+export const printLine = (line: string): void => void process.stdout.write(`${printable(line)}\n`);
+
+/** The same, on standard error. */
+export const printNote = (line: string): void => void process.stderr.write(`${printable(line)}\n`);

@@ -1,6 +1,6 @@
 // Lanes on one time axis, for `explain` and `report`.
 import { DAY, HOUR, MINUTE, SECOND } from '../../shared/model/time.js';
-import { html } from './html.js';
+import { html, type Html } from './html.js';
 
 const MAX_TICKS = 7;
 const TICK_STEPS = [SECOND, MINUTE, HOUR].flatMap((unit) =>
@@ -41,10 +41,15 @@ export function timeAxis(first: number, last: number) {
   const percent = (length: number) => ((100 * length) / span).toFixed(2);
   const at = (time: number) => `left:${percent(time - first)}%`;
   const ticks = ticksOf(first, span);
+  const grid = ticks.map(({ time }) => html`<span class="grid" style="${at(time)}"></span>`);
   return {
     at,
     across: (from: number, to: number) => `${at(from)};width:${percent(to - from)}%`,
-    grid: html`${ticks.map(({ time }) => html`<span class="grid" style="${at(time)}"></span>`)}`,
+    lane: (type: string, name: string, marks: Html) =>
+      html`<div class="lane">
+        <span class="name" title="${name}"><small>${type}</small>${name}</span>
+        <div class="track">${grid}${marks}</div>
+      </div>`,
     scale: html`<div class="lane">
       <span class="muted">UTC</span>
       <div class="track">

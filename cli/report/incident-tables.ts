@@ -5,7 +5,7 @@ import { withAccount } from '../../shared/tell/view.js';
 import { csv } from './csv.js';
 import { lastingFix } from './lasting-fix.js';
 import { overviewOf, overviewTable } from './overview.js';
-import { table } from './table.js';
+import { table } from '../output/table.js';
 import { describeTotals, whatWouldSave } from './words.js';
 
 const time = (at: number | undefined) => (at === undefined ? undefined : `${new Date(at).toISOString().slice(0, 19)}Z`);

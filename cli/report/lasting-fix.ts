@@ -20,12 +20,12 @@ const FIXES: Partial<Record<Reason['code'], string>> = {
   'gke-managed': 'None: GKE manages it.',
 };
 
-/** The others' fixes speak of replicas. */
-const FOR_WORK_TOO: Reason['code'][] = ['observe-mode', 'cap', 'turned-off', 'stopped', 'ignored', 'gke-managed'];
+/** The reasons whose fix also suits a pod that runs once. The other fixes speak of replicas. */
+const ANY_WORKLOAD: Reason['code'][] = ['observe-mode', 'cap', 'turned-off', 'stopped', 'ignored', 'gke-managed'];
 
 /** What would keep a lost workload up in the next drain. */
 export function lastingFix(loss: Pick<AccountedWorkload, 'runsOnce' | 'reason' | 'wouldSave'>): string {
   const { runsOnce, reason, wouldSave } = loss;
   if (wouldSave === 'with-preset') return 'Set preset: recommended.';
-  return FIXES[runsOnce && !FOR_WORK_TOO.includes(reason.code) ? 'runs-once' : reason.code] ?? SECOND_REPLICA;
+  return FIXES[runsOnce && !ANY_WORKLOAD.includes(reason.code) ? 'runs-once' : reason.code] ?? SECOND_REPLICA;
 }

@@ -2,7 +2,7 @@ import { clusterKey } from '../../shared/model/cluster.js';
 import { keyOf } from '../../shared/model/objects.js';
 import { describeTime } from '../../shared/model/time.js';
 import type { Told } from '../../shared/tell/view.js';
-import { table } from './table.js';
+import { table } from '../output/table.js';
 
 export function overviewOf(incident: Told) {
   const { id, kind, mode, openedAt, closedAt, upgrade, notice, summary, losses, actions, omitted, totals } = incident;

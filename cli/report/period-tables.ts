@@ -1,9 +1,10 @@
 import { describeSeconds } from '../../shared/model/account-words.js';
 import { OUTCOMES, WOULD_SAVE, type Totals } from '../../shared/model/account.js';
 import { keyOf } from '../../shared/model/objects.js';
+import { asLines } from '../output/terminal.js';
 import { csv } from './csv.js';
 import type { Period } from './period.js';
-import { table } from './table.js';
+import { table } from '../output/table.js';
 import { dayOf, describePeriod, describeTotals, LOSERS_SHOWN, whatWouldSave } from './words.js';
 
 const HEAD = ['INCIDENTS', 'LOST', 'DARK', 'SAVED', 'RESTARTED', 'UNAFFECTED', 'UNKNOWN'];
@@ -15,8 +16,7 @@ function cells({ incidents, outcomes, darkSeconds }: Totals & { incidents: numbe
 
 export function periodTables(period: Period, notes: string[]): string {
   const { by, totals, groups, step, trend, workloads, incidents } = period;
-  const lines = (texts: string[]) => texts.map((text) => `${text}\n`).join('');
-  if (incidents.length === 0) return lines([`${describePeriod(period)}.`, ...notes]);
+  if (incidents.length === 0) return asLines([`${describePeriod(period)}.`, ...notes]);
   const losers = table(
     ['WORKLOAD', 'CLUSTER', 'TEAM', 'LOST', 'DARK', 'REASON', 'LASTING FIX'],
     workloads
@@ -32,7 +32,7 @@ export function periodTables(period: Period, notes: string[]): string {
       ]),
   );
   return [
-    lines([`${describePeriod(period)}: ${describeTotals(totals)}`, ...whatWouldSave(totals, incidents)]),
+    asLines([`${describePeriod(period)}: ${describeTotals(totals)}`, ...whatWouldSave(totals, incidents)]),
     table(
       [by.toUpperCase(), ...HEAD],
       groups.map((each) => [each.name, ...cells(each)]),
@@ -42,7 +42,7 @@ export function periodTables(period: Period, notes: string[]): string {
       trend.map((each) => [dayOf(each.from), ...cells(each)]),
     ),
     ...(workloads.length > 0 ? [`The workloads that lose most\n${losers}`] : []),
-    lines(notes),
+    asLines(notes),
   ].join('\n');
 }
 

@@ -8,6 +8,7 @@ import type { Store } from '../../shared/ports/store.js';
 import { loadAccount, loadSummaries } from '../../shared/records/accounts.js';
 import { loadIncident, loadIncidents } from '../../shared/records/incidents.js';
 import { loadTold } from '../../shared/tell/view.js';
+import { printNote } from '../output/terminal.js';
 import type { ReportOptions } from './options.js';
 import { accountCsv, incidentTables } from './incident-tables.js';
 import { overviewOf, overviewTable } from './overview.js';
@@ -83,7 +84,7 @@ export async function report(
 ): Promise<string> {
   const onDamaged: Store['onDamaged'] = (collection, document) => {
     const what = collection === 'incidents' ? 'Incident' : 'Account';
-    process.stderr.write(`${what} ${printable(document.id)} is damaged, and is left out.\n`);
+    printNote(`${what} ${document.id} is damaged, and is left out.`);
     return Promise.resolve();
   };
   const store = { ...source, onDamaged };

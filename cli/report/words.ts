@@ -4,7 +4,7 @@ import type { Totals } from '../../shared/model/account.js';
 import { countOf } from '../../shared/model/text.js';
 import type { Period } from './period.js';
 
-/** JSON has them all. */
+/** In tables and pages. JSON lists every workload that lost. */
 export const LOSERS_SHOWN = 15;
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
@@ -12,7 +12,7 @@ export const dayOf = (time: number): string => new Date(time).toISOString().slic
 export const describePeriod = ({ since, until, incidents }: Period): string =>
   `${countOf(incidents.length, 'incident')} from ${dayOf(since)} to ${dayOf(until)}`;
 
-/** No seconds may mean that none were timed. */
+/** Zero dark seconds are left out, since they may only mean that no outage was timed. */
 export const describeTotals = ({ outcomes: { lost, saved, restarted, unaffected, unknown }, darkSeconds }: Totals) =>
   `${lost} lost${darkSeconds > 0 ? `, dark for ${describeSeconds(darkSeconds)} in all` : ''}; ${saved} saved, ${restarted} restarted, ${unaffected} unaffected, ${unknown} unknown.`;
 

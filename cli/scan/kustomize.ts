@@ -40,7 +40,7 @@ export function namespacesGiven(kustomizations: ManifestFile[]): Map<string, str
   return new Map([...given].filter(([, namespace]) => agree && namespace));
 }
 
-export interface Overlays {
+interface Overlays {
   /** The files that hold whole objects. */
   whole: ManifestFile[];
   /** The file that patches this object, if one does. */

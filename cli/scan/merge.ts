@@ -18,7 +18,7 @@ import { emptyLists, type Doubt, type ObjectLists } from '../../shared/model/sna
 import type { Problem } from '../../shared/parse/manifests.js';
 import { BUILD_FIRST, findOverlays, type ManifestFile } from './kustomize.js';
 
-export interface Merged {
+interface Merged {
   lists: ObjectLists;
   others: CustomResource[];
   problems: Problem[];
@@ -43,7 +43,7 @@ const ANY_BUDGET: Doubt = { kind: 'PodDisruptionBudget', name: '' };
 type Known = Objects[Resource];
 const isController = (object: Known): object is Controller => 'template' in object;
 
-/** The API server would refuse it by itself. One that spells out both containers and replicas is still worth judging. */
+/** A workload without a selector can only be a patch. It is still judged if it has containers, and an image or replicas. */
 function isFragment(object: Known): boolean {
   if (!isController(object) || !NEED_A_SELECTOR.has(object.kind) || object.selector || object.templateFrom)
     return false;

@@ -92,7 +92,7 @@ export async function readFound(
   const customResources = others.filter(({ group }) => group.includes('.') && !/(^|\.)k8s\.io$/.test(group));
   const judged = [...ALL_RESOURCES.map((resource) => lists[resource]), customResources.filter(({ store }) => store)];
   const present = [...new Set(judged.flatMap((objects) => objects.map(({ namespace }) => namespace)))].filter(Boolean);
-  // Nor must a misspelt namespace.
+  // A misspelt namespace must not pass as a clean result either.
   const absent = namespaces?.find((namespace) => !present.includes(namespace));
   if (absent && problems.length === 0) {
     throw new UsageError(

@@ -1,8 +1,8 @@
 import { assess } from '../../shared/assess/assess.js';
 import { forecast, worstFirst } from '../../shared/assess/forecast.js';
+import { isAtLeast } from '../../shared/assess/severity.js';
 import { survey as surveyOf } from '../../shared/assess/survey.js';
 import { UsageError } from '../../shared/model/failure.js';
-import { SEVERITIES } from '../../shared/model/finding.js';
 import { countOf } from '../../shared/model/text.js';
 import { styles } from '../output/terminal.js';
 import { openGate, type Gate } from './gate/gate.js';
@@ -11,7 +11,7 @@ import { renderJson } from './output/json.js';
 import { renderPage } from './output/page.js';
 import { renderSarif } from './output/sarif.js';
 import { renderTable } from './output/table.js';
-import { describeProblems } from './output/words.js';
+import { printProblems } from './output/words.js';
 import { probeNamespaces } from './probe.js';
 import { withProgress, type Progress } from './progress.js';
 import { readFiles } from './read-files.js';
@@ -68,7 +68,7 @@ export async function scan(options: ScanOptions): Promise<number> {
   const input = await withProgress((progress) => read(options, progress));
   // Said first, since a broken document may be why a node is then not found.
   const problems = [...input.problems, ...gate.problemsIn(input.snapshot)];
-  process.stderr.write(describeProblems(problems));
+  printProblems(problems);
 
   const report = await withProgress((progress) => buildReport(options, { ...input, problems }, gate, progress));
   for (const part of RENDERERS[options.output](report)) process.stdout.write(part);
@@ -76,8 +76,7 @@ export async function scan(options: ScanOptions): Promise<number> {
   return statusOf(report, options);
 }
 
-export function statusOf(report: Pick<Report, 'complete' | 'findings'>, options: ScanOptions): number {
+export function statusOf(report: Pick<Report, 'complete' | 'findings'>, { failOn }: ScanOptions): number {
   if (!report.complete) return 2;
-  const threshold = options.failOn === 'never' ? -1 : SEVERITIES.indexOf(options.failOn);
-  return report.findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= threshold) ? 1 : 0;
+  return failOn !== 'never' && report.findings.some(({ severity }) => isAtLeast(severity, failOn)) ? 1 : 0;
 }

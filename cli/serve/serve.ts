@@ -5,13 +5,14 @@ import { openServices } from '../../infra/runtime/services.js';
 import type { ClusterConfig } from '../../shared/config/config.js';
 import { messageOf, UsageError } from '../../shared/model/failure.js';
 import { countOf } from '../../shared/model/text.js';
+import { printNote } from '../output/terminal.js';
 
 export async function serve(configPath: string, port: number): Promise<void> {
   const config = await loadConfig(configPath);
   const token = process.env.SLACK_BOT_TOKEN?.trim();
   const signingSecret = process.env.SLACK_SIGNING_SECRET?.trim() ?? '';
   const services = await openServices(config, token);
-  // A missing kubeconfig or snapshot is a mistake to hear of now, not in the first incident.
+  // A missing kubeconfig or snapshot should fail now, and not in the first incident.
   const refuse =
     ({ position, snapshot }: ClusterConfig) =>
     (error: unknown) => {
@@ -24,18 +25,17 @@ export async function serve(configPath: string, port: number): Promise<void> {
   const server = await startLocalServer(services, signingSecret, port).catch((error: unknown) => {
     throw new UsageError(`Cannot listen on port ${port} (${messageOf(error)}). Choose another with --port.`);
   });
-  const say = (line: string) => process.stderr.write(`${line}\n`);
   const patterns = config.patterns.length > 0 ? ` and ${countOf(config.patterns.length, 'pattern')}` : '';
-  say(`drainguard is watching ${countOf(config.clusters.length, 'cluster')}${patterns} at ${server.url}`);
+  printNote(`drainguard is watching ${countOf(config.clusters.length, 'cluster')}${patterns} at ${server.url}`);
   if (!token || !config.slack)
-    say(
+    printNote(
       `${token ? 'The configuration has no slack section' : 'SLACK_BOT_TOKEN is not set'}, so messages go to the terminal.`,
     );
-  else if (!signingSecret) say('SLACK_SIGNING_SECRET is not set, so clicks and commands are refused.');
+  else if (!signingSecret) printNote('SLACK_SIGNING_SECRET is not set, so clicks and commands are refused.');
 
   await new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, resolve);
   });
-  say('Finishing the work in hand. Press Ctrl-C again to stop at once.');
+  printNote('Finishing the work in hand. Press Ctrl-C again to stop at once.');
   await server.close();
 }

@@ -17,17 +17,8 @@ export function registerSwitch(program: Command): void {
         `\nExamples:\n  drainguard ${name} --config drainguard.yaml\n  drainguard ${name} --config drainguard.yaml --cluster prod`,
       )
       .action(async (options: { config: string; cluster?: string }) => {
-        const [{ findCluster, loadConfig, withStore }, { flip }] = await Promise.all([
-          import('../../infra/runtime/local.js'),
-          import('./flip.js'),
-        ]);
-        const config = await loadConfig(options.config);
-        const { cluster } = options;
-        // A misspelt name needs no store to be found out, unless a pattern may have matched it.
-        if (cluster !== undefined && config.patterns.length === 0) findCluster(config, cluster);
-        await withStore(config, (store, fleet) =>
-          flip(store, cluster === undefined ? undefined : findCluster(fleet, cluster), stopped),
-        );
+        const { stopOrStart } = await import('./flip.js');
+        await stopOrStart(options.config, options.cluster, stopped);
       });
   }
 }

@@ -4,9 +4,9 @@ import { loadConfig } from '../../infra/runtime/local.js';
 import { openServices } from '../../infra/runtime/services.js';
 import { clusterKey } from '../../shared/model/cluster.js';
 import { messageOf, UsageError } from '../../shared/model/failure.js';
-import { printable } from '../../shared/model/text.js';
 import type { Services } from '../../shared/ports/services.js';
 import { undoMarks, undoPause, type UndoOptions } from '../../shared/reconcile/undo.js';
+import { printLine, printNote } from '../output/terminal.js';
 import { flip } from '../switch/flip.js';
 
 export interface UndoFlags {
@@ -30,7 +30,7 @@ export async function undo({ kubeconfig, context, config, dryRun }: UndoFlags): 
 
 async function undoFleet(services: Services, dryRun: boolean): Promise<void> {
   if (services.config.store === 'memory') {
-    process.stderr.write('With "store: memory", a running serve process is not stopped, and may act again.\n');
+    printNote('With "store: memory", a running serve process is not stopped, and may act again.');
   } else if (!dryRun) {
     // A store that is down is no reason to leave the clusters as they are.
     await flip(services.store, undefined, true).catch((error: unknown) =>
@@ -55,14 +55,14 @@ async function narrate(
   const changes: string[] = [];
   const report = (change: string) => {
     changes.push(change);
-    process.stdout.write(`${prefix}${dryRun ? 'Would' : 'Done:'} ${printable(change)}\n`);
+    printLine(`${prefix}${dryRun ? 'Would' : 'Done:'} ${change}`);
   };
   const problems = await work({ dryRun, report }).catch((error: unknown) => [messageOf(error)]);
   for (const problem of problems) complain(prefix + problem);
-  if (changes.length === 0 && problems.length === 0) process.stdout.write(`${prefix}Nothing to take back.\n`);
+  if (changes.length === 0 && problems.length === 0) printLine(`${prefix}Nothing to take back.`);
 }
 
 function complain(problem: string): void {
-  process.stderr.write(`${printable(problem)}\n`);
+  printNote(problem);
   process.exitCode = 2;
 }

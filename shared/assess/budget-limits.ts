@@ -55,7 +55,7 @@ export const hasQuorum = ({ ref }: Workload, size: number): boolean => ref.kind 
 export const spareAt = (workload: Workload, size: number): number =>
   hasQuorum(workload, size) ? Math.floor((size - 1) / 2) : size - 1;
 
-/** The status of a dumped budget that counts pods, none of which was dumped. It is all that there is to go by. */
+/** Where a file holds a live budget but none of its pods, the budget's status is the only evidence. */
 export const statusOfUnseenPods = (survey: Survey, budget: Budget): Budget['status'] =>
   budget.source && budget.status?.expected && survey.workloadsOf(budget).length === 0 ? budget.status : undefined;
 

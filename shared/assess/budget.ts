@@ -10,11 +10,11 @@ import { controllerRef, isReleased } from './owners.js';
 import { isFinished } from './pod-state.js';
 import type { Survey } from './survey.js';
 
-export interface BudgetVerdict {
+interface BudgetVerdict {
   /** Why Kubernetes cannot compute it, as a clause. It then allows nothing. */
   broken: string | undefined;
   desiredHealthy: number;
-  /** With the pods that drainguard has named in its status, which still serve. */
+  /** Includes the pods that drainguard has listed in the status's `disruptedPods`, since they still serve. */
   healthy: number;
   allowed: number;
   /** With every wanted replica Ready, and released pods not counted. */

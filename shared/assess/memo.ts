@@ -16,7 +16,7 @@ const keepingIn =
 export const memo = <Key extends object, Value>(compute: (key: Key) => Value): ((key: Key) => Value) =>
   keepingIn(new WeakMap(), compute);
 
-/** The same for a function that lives no longer than its survey. Many keys cost the garbage collector less this way. */
+/** For a function that is dropped with its survey. With many keys, a Map is cheaper to collect than a WeakMap. */
 export const localMemo = <Key, Value>(compute: (key: Key) => Value): ((key: Key) => Value) =>
   keepingIn(new Map(), compute);
 

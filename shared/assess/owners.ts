@@ -54,7 +54,7 @@ export function indexOwners(snapshot: Snapshot): Owners {
     return find(object.namespace, { kind, name: owner.name.slice(0, -suffix.length), uid: '' });
   }
 
-  /** Any owner of a ReplicaSet stands for it, an Argo Rollout too, since it has one for each revision. */
+  /** The workload that a ReplicaSet or a CronJob's Job is part of. A ReplicaSet's owner may be of any kind. */
   function above(controller: Controller): Owner | undefined {
     const isPart = controller.kind === 'ReplicaSet' || (controller.kind === 'Job' && parentOf(controller));
     return isPart ? controllerRef(controller) : undefined;

@@ -1,7 +1,6 @@
 // What an object's metadata adds to a finding: where its fix belongs, and whether its owner has accepted it.
 import { z } from 'zod';
 import {
-  ACCEPT,
   ARGO_TRACKING_ID,
   CONFIG_SYNC_GIT,
   CONFIG_SYNC_PATH,
@@ -10,9 +9,8 @@ import {
 } from '../model/annotations.js';
 import type { Finding, Manager } from '../model/finding.js';
 import { jsonText } from '../model/json.js';
-import { keyOf, type Meta, type ObjectRef } from '../model/objects.js';
-import { ALL_RESOURCES } from '../model/resources.js';
-import { memo } from './memo.js';
+import type { Meta } from '../model/objects.js';
+import { isAccepted, objectAt } from './acceptance.js';
 import type { Survey } from './survey.js';
 
 const gitContext = jsonText.pipe(z.object({ repo: z.string() }));
@@ -45,29 +43,6 @@ const managerOf = (object: Meta): Manager | undefined =>
   flux('flux-helm-release', 'helm', object) ??
   flux('flux-kustomization', 'kustomize', object) ??
   named('helm', object.annotations[HELM_RELEASE], object.annotations[HELM_RELEASE_NAMESPACE]);
-
-const customResources = memo(
-  ({ snapshot }: Survey) => new Map(snapshot.customResources?.map((one) => [keyOf(one), one])),
-);
-
-const objectAt = (survey: Survey, ref: ObjectRef): Meta | undefined =>
-  survey.object(ref) ?? customResources(survey).get(keyOf(ref));
-
-const hasAcceptances = memo(({ snapshot, workloads }: Survey) =>
-  [
-    ...ALL_RESOURCES.map((resource) => snapshot[resource]),
-    snapshot.customResources ?? [],
-    workloads.map(({ template }) => template),
-  ].some((holders) => holders.some(({ annotations }) => ACCEPT in annotations)),
-);
-
-export const isAccepted = (survey: Survey, code: string, ref: ObjectRef): boolean =>
-  hasAcceptances(survey) &&
-  [
-    objectAt(survey, ref),
-    survey.workload(keyOf(ref))?.template,
-    survey.find('namespaces', '', ref.namespace ?? ''),
-  ].some((holder) => holder?.annotations[ACCEPT]?.split(/[\s,]+/).includes(code));
 
 export function withProvenance(survey: Survey, finding: Finding): Finding {
   const { code, object, patch } = finding;

@@ -12,10 +12,8 @@ import { topologyFilters, type Filter } from './room/topology.js';
 import type { Survey } from './survey.js';
 import { volumesOf } from './volumes.js';
 
-export interface RoomOptions {
+interface RoomOptions {
   count?: number;
-  /** Limits the existing nodes that may take a replacement. */
-  onto?: (node: Node) => boolean;
   /** The pool can grow. */
   freshNode?: boolean;
   /** The old pod goes first, as in a plain drain. By default it is released, and still there. */
@@ -115,7 +113,7 @@ export function findRoom(survey: Survey, pod: Pod, options: RoomOptions = {}): R
 
   const hash = RELEASED.of(pod)?.hash;
   const replacement = hash ? { ...pod, labels: { ...pod.labels, [TEMPLATE_HASH]: hash } } : pod;
-  const isOther = (node: Node) => node.name !== pod.node && (options.onto?.(node) ?? true);
+  const isOther = (node: Node) => node.name !== pod.node;
   const isRead = (node: Node) => covers(nodesRead, node.name) && isOther(node);
   const obstacleAmong = (isOffered: typeof isOther) =>
     obstacleTo(layoutFor(survey, pod, options), replacement, isOffered, options);

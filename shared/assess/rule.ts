@@ -46,7 +46,7 @@ type Judge<Subject> = (subject: Subject, survey: Survey, circumstances: Circumst
 export const sourceOf = (object: Meta | undefined): Pick<Finding, 'source'> =>
   object?.source ? { source: object.source } : {};
 
-/** Runs for good, and is owned. An operator's own kind counts only behind a Service: many run tasks. */
+/** It has an owner, and is not meant to end. An operator's own kind counts only behind a Service, as many run tasks. */
 export const isLongRunning = (workload: Workload): boolean =>
   workload.ref.kind !== 'Pod' &&
   !runsOnce(workload) &&

@@ -73,6 +73,7 @@ export function survey(snapshot: Snapshot): Survey {
     ({ template }) => template,
   );
 
+  // Manifests seldom hold pods, and then no result is worth keeping.
   const podsOf =
     snapshot.pods.length > 0
       ? localMemo(({ namespace, selector }: Selecting) => podsMatching(namespace, selector))

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { NETWORK_ENDPOINT_GROUPS } from '../model/annotations.js';
 import { jsonText } from '../model/json.js';
-import { refOf, type Container, type EndpointSlice, type Service } from '../model/objects.js';
+import { nameOf, refOf, type Container, type EndpointSlice, type Service } from '../model/objects.js';
 import type { Workload } from '../model/snapshot.js';
 import { memo } from './memo.js';
 import type { Survey } from './survey.js';
@@ -21,11 +21,11 @@ const routedServices = memo(
     new Set(
       snapshot.ingresses
         .filter(({ className }) => isGoogleClass(className))
-        .flatMap(({ namespace, services }) => services.map((name) => `${namespace}/${name}`)),
+        .flatMap(({ namespace, services }) => services.map((name) => nameOf({ namespace, name }))),
     ),
 );
 
-const isRouted = (survey: Survey, { namespace, name }: Service) => routedServices(survey).has(`${namespace}/${name}`);
+const isRouted = (survey: Survey, service: Service) => routedServices(survey).has(nameOf(service));
 
 /**
  * Autopilot writes `{"ingress": true}` on every Service, where it means nothing until an Ingress names it.
@@ -46,14 +46,14 @@ const balancedService = (survey: Survey, workload: Workload): Service | undefine
     (service) => service.type === 'LoadBalancer' || isRouted(survey, service) || hasEndpointGroups(survey, service),
   );
 
-export interface Balancer {
+interface Balancer {
   service: Service;
   routes: 'to-pods' | 'to-nodes-with-pods';
   /** Its pods could have the gate that keeps a new one unready until the balancer sends to it, but do not. */
   lacksGate: boolean;
 }
 
-/** A load balancer that has to learn where the pods are. One that sends to every node, which forwards, does not. */
+/** Only a load balancer that must learn where the pods are. One that sends to every node is left out. */
 export function balancerOf(survey: Survey, workload: Workload): Balancer | undefined {
   const { services } = workload;
   const local = services.find(

@@ -23,17 +23,17 @@ export const matchesNewPod = matchesCreating('pods', 'pods/*', '*', '*/*');
 export const allWebhooks = ({ snapshot }: Survey): Webhook[] =>
   [...snapshot.mutatingWebhooks, ...snapshot.validatingWebhooks].flatMap(({ webhooks }) => webhooks);
 
+const coversNamespace = (survey: Survey, { namespaceSelector }: Webhook, namespace: string): boolean =>
+  !namespaceSelector || selects(namespaceSelector, namespaceLabels(survey, namespace));
+
 /** Whether a request about a pod with these labels gets past the webhook's selectors. */
 export const appliesTo = (survey: Survey, webhook: Webhook, namespace: string, labels: Labels): boolean =>
-  (!webhook.namespaceSelector || selects(webhook.namespaceSelector, namespaceLabels(survey, namespace))) &&
-  (!webhook.objectSelector || selects(webhook.objectSelector, labels));
+  coversNamespace(survey, webhook, namespace) && (!webhook.objectSelector || selects(webhook.objectSelector, labels));
 
 /** The webhooks that an eviction in this namespace may pass through. */
 export function evictionWebhooks(survey: Survey, namespace: string): string[] {
-  const labels = namespaceLabels(survey, namespace);
   const names = allWebhooks(survey)
-    .filter(({ rules }) => rules.some(matchesEviction))
-    .filter(({ namespaceSelector }) => !namespaceSelector || selects(namespaceSelector, labels))
+    .filter((webhook) => webhook.rules.some(matchesEviction) && coversNamespace(survey, webhook, namespace))
     .map(({ name }) => name);
   return [...new Set(names)];
 }

@@ -1,6 +1,7 @@
 // Which entry of `clusters` covers a cluster.
 import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import { matchesPattern } from '../model/pattern.js';
+import { hasLabels } from '../model/selector.js';
 import { entryKey, type ClusterConfig, type Config } from './config.js';
 
 type Entries = Pick<Config, 'clusters' | 'patterns'>;
@@ -12,15 +13,12 @@ export const fitsNames = (pattern: ClusterRef, cluster: ClusterRef): boolean =>
   matchesPattern(pattern.location, cluster.location) &&
   matchesPattern(pattern.name, cluster.name);
 
-const fitsLabels = ({ labels = {} }: ClusterConfig, cluster: Labelled) =>
-  Object.entries(labels).every(([key, value]) => cluster.labels[key] === value);
-
 /** The name that `gcloud container clusters get-credentials` gives its context. */
 export const gkeContextOf = ({ project, location, name }: ClusterRef): string => `gke_${project}_${location}_${name}`;
 
 /** The settings that the first matching pattern gives a cluster, unless it has an entry of its own. */
 export function byPattern({ clusters, patterns }: Entries, cluster: Labelled): ClusterConfig | undefined {
-  const pattern = patterns.find((each) => fitsNames(each, cluster) && fitsLabels(each, cluster));
+  const pattern = patterns.find((each) => fitsNames(each, cluster) && hasLabels(each.labels ?? {}, cluster.labels));
   if (!pattern || clusters.some((each) => clusterKey(each) === clusterKey(cluster))) return undefined;
   return { ...pattern, location: cluster.location, name: cluster.name, foundBy: entryKey(pattern) };
 }

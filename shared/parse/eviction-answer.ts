@@ -2,15 +2,13 @@ import { z } from 'zod';
 import type { EvictionAnswer } from '../model/eviction.js';
 import { jsonText } from '../model/json.js';
 import { clip } from '../model/text.js';
+import { maybe } from './entries/fields.js';
 
 const MESSAGE_LENGTH = 500;
 
 const status = z.object({
   message: z.string().catch(''),
-  details: z
-    .object({ causes: z.array(z.object({ reason: z.string().optional() })) })
-    .optional()
-    .catch(undefined),
+  details: maybe(z.object({ causes: z.array(z.object({ reason: z.string().optional() })) })),
 });
 
 // One pattern, so that the API server's own words come first and win over whatever a webhook added to them.

@@ -6,7 +6,7 @@ import type { Signal } from '../model/signal.js';
 import { instant, maybe } from './entries/fields.js';
 import { parseEntry } from './entries/index.js';
 import { isLogEntry, nestsDeeperThan } from './entries/peek.js';
-import { MAX_DEPTH } from './objects/documents/located.js';
+import { MAX_DEPTH } from './documents/located.js';
 
 const MAX_MESSAGE_MEBIBYTES = 1;
 

@@ -19,8 +19,8 @@ function readerFor(head: string, sink: DocumentSink): LineReader {
   return first === '[' || first === '{' ? jsonReader(sink) : yamlReader(sink);
 }
 
-/** Streams JSON or YAML, whichever the first piece of text holds. */
-export async function readDocuments(pieces: AsyncIterable<string>, sink: DocumentSink): Promise<void> {
+/** JSON or YAML, whichever the first piece holds. Unlike the reader of manifests, it never holds the whole file. */
+export async function streamDocuments(pieces: AsyncIterable<string>, sink: DocumentSink): Promise<void> {
   let reader: LineReader | undefined;
   let line = 0;
   let lineLength = 0;

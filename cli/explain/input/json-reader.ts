@@ -1,7 +1,7 @@
 import { createScanner } from 'jsonc-parser';
 import { jsonText } from '../../../shared/model/json.js';
 import { nestsDeeperThan } from '../../../shared/parse/entries/peek.js';
-import { MAX_DEPTH, TOO_DEEP } from '../../../shared/parse/objects/documents/located.js';
+import { MAX_DEPTH, TOO_DEEP } from '../../../shared/parse/documents/located.js';
 import type { DocumentSink, LineReader } from './sink.js';
 
 /** Room for a whole page of the Logging API, which is one object. */
@@ -74,7 +74,7 @@ export function jsonReader(sink: DocumentSink): LineReader {
     }
   }
 
-  /** Spares the scanner a line of an indented entry, which has a bracket only at its end. Returns whether it is one. */
+  /** A fast path for indented JSON, whose lines have a bracket only at their end. False if the line needs the scanner. */
   function skim(open: OpenEntry, text: string): boolean {
     const bracket = text.search(/[[\]{}]/);
     const rest = bracket === -1 ? '' : text.slice(bracket + 1);

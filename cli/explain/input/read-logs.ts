@@ -6,7 +6,7 @@ import { instant } from '../../../shared/parse/entries/fields.js';
 import { parseGrantedEviction } from '../../../shared/parse/entries/granted-eviction.js';
 import { parseEntry } from '../../../shared/parse/entries/index.js';
 import { FactTimes, MAX_FACTS } from '../timeline/facts.js';
-import { readDocuments } from './documents.js';
+import { streamDocuments } from './documents.js';
 import { unwrap } from './unwrap.js';
 
 const MAX_PROBLEMS = 100;
@@ -47,7 +47,7 @@ export async function readLogs(files: string[], onProgress: (entries: number) =>
         );
       }
     };
-    await readDocuments(streamText(path), { document, broken }).catch((error: unknown) => {
+    await streamDocuments(streamText(path), { document, broken }).catch((error: unknown) => {
       if (!(error instanceof UsageError) || logs.factTimes.isFull) throw error;
       broken(error.message.replace(/\.$/, ''));
     });
@@ -57,7 +57,7 @@ export async function readLogs(files: string[], onProgress: (entries: number) =>
 
 const SOME_CLUSTER = { labels: { project_id: 'a', location: 'a', cluster_name: 'a' } };
 
-/** Returns what is wrong with an entry that matters. The responder would drop it, but a timeline must not lack it unsaid. */
+/** Adds the entry's facts. Returns why an entry about a drain could not be used, so that no timeline lacks it silently. */
 function record(logs: Logs, entry: unknown, publishedAt: number | undefined): string | undefined {
   logs.entries++;
   const signals = parseEntry(entry);

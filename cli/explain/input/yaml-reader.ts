@@ -1,4 +1,4 @@
-import { MAX_YAML_LENGTH, readYaml } from '../../../shared/parse/objects/documents/yaml-document.js';
+import { MAX_YAML_LENGTH, readYaml } from '../../../shared/parse/documents/yaml-document.js';
 import type { DocumentSink, LineReader } from './sink.js';
 
 /** gcloud's YAML, a document an entry, or one long list. Each entry is parsed alone, so a broken one costs only itself. */

@@ -10,7 +10,7 @@ import { clockOf } from './clock.js';
 const MAX_LANES = 60;
 
 export function chart(story: Story): Html {
-  const { at, across, grid, scale } = timeAxis(story.first, story.last);
+  const { at, across, lane, scale } = timeAxis(story.first, story.last);
 
   const bar = (from: number, to: number, { severity, text }: Pick<Line, 'severity' | 'text'>) =>
     to > from && html`<span class="bar ${severity}" style="${across(from, to)}" title="${text}"></span>`;
@@ -25,19 +25,15 @@ export function chart(story: Story): Html {
 
   const lanes = [...Multimap.of(story.lines, (line) => laneOf(line).join(' ')).values()];
   const shown = new Set(lanes.toSorted((a, b) => urgencyOf(b) - urgencyOf(a)).slice(0, MAX_LANES));
-  const lane = (lines: Line[]) => {
-    const [type, name] = lines[0] ? laneOf(lines[0]) : [];
+  const drawLane = (lines: Line[]) => {
+    const [type, name] = lines[0] ? laneOf(lines[0]) : ['', ''];
     const end = lines.find(({ fact }) => fact.kind === 'upgrade-finished')?.first ?? story.last;
-    return html`<div class="lane">
-      <span class="name" title="${name}"><small>${type}</small>${name}</span>
-      <div class="track">
-        ${grid} ${type === 'pool' && bar(story.first, end, { severity: 'info', text: story.title })} ${lines.map(draw)}
-      </div>
-    </div>`;
+    const whole = type === 'pool' && bar(story.first, end, { severity: 'info', text: story.title });
+    return lane(type, name, html`${whole}${lines.map(draw)}`);
   };
 
   return html`<div class="chart" role="img" aria-label="Timeline. The table below says the same.">
-    ${scale} ${lanes.filter((lines) => shown.has(lines)).map(lane)}
+    ${scale} ${lanes.filter((lines) => shown.has(lines)).map(drawLane)}
     <div class="legend">
       <span><span class="point info"></span>start, cordon or end</span>
       <span><span class="point warning"></span>held up</span>

@@ -1,7 +1,7 @@
 import { html, page, type Html } from '../../output/html.js';
 import { CHART_CSS } from '../../output/time-axis.js';
 import {
-  describeGaps,
+  describeIncomplete,
   describeProblems,
   describeReading,
   EXPORT_HINT,
@@ -23,7 +23,7 @@ const CSS = `
 export function renderPage(explanation: Explanation): string {
   const { stories, problemCount, exportCommand } = explanation;
   const problems = html`<section class="card" role="alert">
-    <h2 class="critical">${describeGaps(explanation)}</h2>
+    <h2 class="critical">${describeIncomplete(explanation)}</h2>
     <ul>
       ${describeProblems(explanation).map((problem) => html`<li>${problem}</li>`)}
     </ul>

@@ -1,5 +1,5 @@
 import type { Styles } from '../../output/terminal.js';
-import { describeGaps, describeReading, EXPORT_HINT, NOTHING_FOUND, type Explanation } from '../explanation.js';
+import { describeIncomplete, describeReading, EXPORT_HINT, NOTHING_FOUND, type Explanation } from '../explanation.js';
 import type { Severity } from '../timeline/sentences.js';
 import type { Story } from '../timeline/timeline.js';
 import { clockOf, dayOf, settingOf } from './clock.js';
@@ -10,7 +10,7 @@ const MARKS: Record<Severity, string> = { critical: '✗', warning: '!', info: '
 export function* renderTable(explanation: Explanation, styles: Styles): Generator<string> {
   for (const story of explanation.stories) yield* renderStory(story, styles);
   if (explanation.stories.length === 0) yield `${NOTHING_FOUND}\n\n`;
-  if (explanation.problemCount > 0) yield `${styles.red(describeGaps(explanation))}\n`;
+  if (explanation.problemCount > 0) yield `${styles.red(describeIncomplete(explanation))}\n`;
   yield `${describeReading(explanation)} ${EXPORT_HINT}\n\n${styles.dim(explanation.exportCommand)}\n`;
 }
 

@@ -29,7 +29,7 @@ interface Operation {
 
 const MAX_GAP = 2 * HOUR;
 const NOTES: Fact['kind'][] = ['upgrade-available', 'upgrade-scheduled', 'budget-created', 'host-maintenance'];
-/** Their drains follow, and no entry is read for their end. */
+/** Operations that drain nodes, but whose end gives no signal. They start a `drain` episode. */
 const OPENS_A_DRAIN: Fact['kind'][] = ['pool-resizing', 'node-repairing'];
 
 export function episodesOf(runs: Run[]): Episode[] {
@@ -55,7 +55,7 @@ function episodesOfCluster(runs: Run[]): Episode[] {
 
   const operations = operationsIn(runs, open);
   const contextOf = contextsOf(runs);
-  const operationsAt = sweepOver([...operations.values()]);
+  const operationsAt = runningAmong([...operations.values()]);
 
   const episodeFor = (run: Run): Episode => {
     if (run.first === UNDATED || NOTES.includes(run.fact.kind)) return continuing('notes', run);
@@ -117,7 +117,7 @@ function operationsIn(runs: Run[], open: (type: Episode['type'], run: Run) => Ep
 }
 
 /** Gives the operations that were running at a time. Times must come in order. */
-function sweepOver(operations: Operation[]): (time: number) => Operation[] {
+function runningAmong(operations: Operation[]): (time: number) => Operation[] {
   const coming = operations.toSorted((a, b) => b.from - a.from);
   let running: Operation[] = [];
   return (time) => {

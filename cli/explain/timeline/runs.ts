@@ -1,3 +1,4 @@
+import { Multimap } from '../../../shared/model/multimap.js';
 import { DAY, MINUTE } from '../../../shared/model/time.js';
 import { clusterOf, podOf, stageOf, type Fact, type Occurrences } from './facts.js';
 
@@ -18,17 +19,13 @@ const podKey = (fact: Fact) => `${clusterOf(fact)} ${podOf(fact) ?? ''}`;
 
 /** In order of time. A run also ends when its pod goes, because a StatefulSet's next pod has the same name. */
 export function runsOf(all: Occurrences[]): Run[] {
-  const removals = new Map<string, number[]>();
+  const removals = new Multimap<string, number>();
   for (const { fact, times } of all) {
-    if (!fact.pod || !removesPod(fact)) continue;
-    const merged = [...(removals.get(podKey(fact)) ?? []), ...times];
-    removals.set(
-      podKey(fact),
-      merged.sort((a, b) => a - b),
-    );
+    if (fact.pod && removesPod(fact)) for (const time of times) removals.add(podKey(fact), time);
   }
+  for (const times of removals.values()) times.sort((a, b) => a - b);
   return all
-    .flatMap((occurrences) => split(occurrences, removals.get(podKey(occurrences.fact)) ?? []))
+    .flatMap((occurrences) => split(occurrences, removals.all(podKey(occurrences.fact))))
     .sort((a, b) => a.first - b.first || stageOf(a.fact) - stageOf(b.fact));
 }
 

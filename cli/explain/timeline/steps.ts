@@ -47,9 +47,10 @@ function subjectOf(fact: Fact): string {
   return podOf(fact) ?? fact.node ?? budget ?? [fact.nodePool, fact.operation, version, fact.startsAt].join(' ');
 }
 
+/** Whether two facts contradict each other. A field that only one of them has is no contradiction. */
 const differ = (a: Fact, b: Fact) =>
   (['code', 'cause', 'webhook', 'reason', 'node', 'result'] as const).some(
-    (key) => (a[key] ?? b[key]) !== (b[key] ?? a[key]),
+    (key) => a[key] !== undefined && b[key] !== undefined && a[key] !== b[key],
   ) ||
   (a.pod !== undefined && b.pod !== undefined && a.pod.name !== b.pod.name) ||
   (a.code !== undefined && b.code !== undefined && a.cause !== b.cause);

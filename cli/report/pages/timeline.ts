@@ -9,7 +9,7 @@ import { SECOND } from '../../../shared/model/time.js';
 import { html, type Html } from '../../output/html.js';
 import { timeAxis } from '../../output/time-axis.js';
 
-/** Of nodes, and again of workloads. */
+/** So many nodes are drawn, and as many workloads. */
 const MAX_LANES = 100;
 
 export const TIMELINE_CSS = `
@@ -66,20 +66,15 @@ export function timeline(incident: Incident, account: Account): Html | false {
   const times = lanes.flatMap(({ bars }) => bars.flatMap(({ from, to = from }) => [from, to]));
   if (times.length === 0) return false;
   const last = Math.max(...times);
-  const { across, grid, scale } = timeAxis(Math.min(...times), last);
+  const { across, lane, scale } = timeAxis(Math.min(...times), last);
   const draw = ({ tone, text, from, to }: Bar) => {
     const length = to === undefined ? 'with no end seen' : `for ${describeSeconds((to - from) / SECOND)}`;
     const title = `${text}, from ${new Date(from).toISOString().slice(11, 19)} ${length}`;
     return html`<span class="bar ${tone}" style="${across(from, to ?? last)}" title="${title}"></span>`;
   };
-  const lane = ({ type, name, bars }: (typeof lanes)[number]) =>
-    html`<div class="lane">
-      <span class="name" title="${name}"><small>${type}</small>${name}</span>
-      <div class="track">${grid}${bars.map(draw)}</div>
-    </div>`;
   return html`<h2>Timeline</h2>
     <div class="chart card">
-      ${scale}${lanes.map(lane)}
+      ${scale}${lanes.map(({ type, name, bars }) => lane(type, name, html`${bars.map(draw)}`))}
       <div class="legend">
         <span><span class="bar muted"></span>drain</span>
         <span><span class="bar info"></span>action</span>

@@ -2,8 +2,8 @@ import { SEVERITIES } from '../../../shared/model/finding.js';
 import type { NextUpgrade } from '../../../shared/model/next-upgrade.js';
 import { printable } from '../../../shared/model/text.js';
 import { describeTime } from '../../../shared/model/time.js';
-import { styles } from '../../output/terminal.js';
-import { table } from '../../report/table.js';
+import { asLines, styles } from '../../output/terminal.js';
+import { table } from '../../output/table.js';
 import { renderTable } from '../output/table.js';
 import { countIn, type ClusterResult, type FleetResult } from './result.js';
 
@@ -20,7 +20,7 @@ export function renderFleetTable({ clusters, problems, notes, complete }: FleetR
     ['CLUSTER', 'CRITICAL', 'WARNING', 'INFO', 'NEXT UPGRADE', 'SCAN'],
     clusters.map((result) => [result.cluster, ...counts(result), describeUpgrade(result.nextUpgrade), stateOf(result)]),
   );
-  // Said once, at the end.
+  // Notes that every cluster has are printed once, at the end.
   const common = clusters
     .find(({ report }) => report)
     ?.report?.notes.filter((note) => clusters.every(({ report }) => report?.notes.includes(note) ?? true));
@@ -34,7 +34,7 @@ export function renderFleetTable({ clusters, problems, notes, complete }: FleetR
     ...problems.map(({ project, message }) => styles.red(printable(`${project}: ${message}`))),
     ...(complete ? [] : [styles.red('The scan is incomplete: not every cluster could be read in full.')]),
   ];
-  return [ranking, ...details, ending.map((line) => `${line}\n`).join('')].filter(Boolean).join('\n');
+  return [ranking, ...details, asLines(ending)].filter(Boolean).join('\n');
 }
 
 /** `findings` has the shape of one cluster's scan, so the output can be a baseline. */

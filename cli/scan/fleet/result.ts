@@ -18,7 +18,7 @@ export interface FleetResult {
 export const countIn = ({ report }: ClusterResult, wanted: Severity): number =>
   report?.findings.filter(({ severity }) => severity === wanted).length ?? 0;
 
-/** A cluster that could not be read in full may be the worst, so it stands just after those known to be. */
+/** Lower is worse. An incomplete scan may hide a critical finding, so it ranks between critical and warning. */
 function harmOf(result: ClusterResult): number {
   if (!result.report?.complete && countIn(result, 'critical') === 0) return 0.5;
   const worst = SEVERITIES.findIndex((severity) => severity !== 'info' && countIn(result, severity) > 0);

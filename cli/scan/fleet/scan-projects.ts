@@ -4,9 +4,10 @@ import { openProject, type ProjectCluster } from '../../../infra/runtime/project
 import { clusterKey } from '../../../shared/model/cluster.js';
 import { failedWith, messageOf, UsageError } from '../../../shared/model/failure.js';
 import { RESOURCES } from '../../../shared/model/resources.js';
-import { listOf, printable } from '../../../shared/model/text.js';
+import { listOf } from '../../../shared/model/text.js';
 import { previewPlan } from '../../../shared/plan/preview.js';
 import type { ClusterReader } from '../../../shared/ports/cluster.js';
+import { printNote } from '../../output/terminal.js';
 import { openGate, type Gate } from '../gate/gate.js';
 import type { ScanOptions } from '../options.js';
 import { withProgress } from '../progress.js';
@@ -15,11 +16,11 @@ import { buildReport, statusOf } from '../scan.js';
 import { renderFleetJson, renderFleetTable } from './render.js';
 import { ranked, type ClusterResult, type FleetResult } from './result.js';
 
-/** Each is held whole while it is assessed. */
+/** Each cluster is held in memory while it is assessed. */
 const CLUSTERS_AT_A_TIME = 4;
 const SILENT = { show: () => undefined };
 
-/** Those of `wanted` that the cluster has, or all of them if it will not say. */
+/** Those of `wanted` that the cluster has, or all of them if its namespaces may not be listed. */
 async function namespacesIn(reader: ClusterReader, wanted: string[]): Promise<string[]> {
   try {
     const present = await reader.list('namespaces');
@@ -30,7 +31,7 @@ async function namespacesIn(reader: ClusterReader, wanted: string[]): Promise<st
   }
 }
 
-/** Undefined if the cluster has none of the namespaces asked for. It takes those that it has out of `unseen`. */
+/** Undefined if the cluster has none of the namespaces asked for. Those that it has are deleted from `unseen`. */
 async function scanCluster(
   target: ProjectCluster,
   options: ScanOptions,
@@ -62,7 +63,8 @@ async function scanCluster(
 async function findClusters(projects: string[], file: string | undefined) {
   const config = file === undefined ? undefined : await loadConfig(file);
   const targets: ProjectCluster[] = [];
-  const { problems, notes }: Pick<FleetResult, 'problems' | 'notes'> = { problems: [], notes: [] };
+  const problems: FleetResult['problems'] = [];
+  const notes: string[] = [];
   for (const project of projects) {
     try {
       const { clusters, missingZones, notUp } = await openProject(project, config);
@@ -107,13 +109,10 @@ export async function scanProjects(projects: string[], options: ScanOptions): Pr
   const without = targets.filter((_target, index) => !scanned[index]).map(({ settings }) => clusterKey(settings));
   if (without.length > 0) notes.push(`Left out, with no such namespace: ${listOf(without, 10)}.`);
 
-  const complaints = [
-    ...problems.map(({ project, message }) => `${project}: ${message}`),
-    ...results.flatMap(({ cluster, report, failure }) =>
-      (report ? report.problems.map(({ message }) => message) : [failure]).map((text) => `${cluster}: ${text}`),
-    ),
-  ];
-  for (const complaint of complaints) process.stderr.write(`${printable(complaint)}\n`);
+  for (const { project, message } of problems) printNote(`${project}: ${message}`);
+  for (const { cluster, report, failure } of results) {
+    for (const { message } of report ? report.problems : [{ message: failure }]) printNote(`${cluster}: ${message}`);
+  }
 
   const render = options.output === 'json' ? renderFleetJson : renderFleetTable;
   process.stdout.write(render({ clusters: ranked(results, Date.now()), problems, notes, complete }));

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { readText } from '../../../infra/runtime/read-text.js';
+import { isAtLeast } from '../../../shared/assess/severity.js';
 import { UsageError } from '../../../shared/model/failure.js';
-import { finding, objectRef, SEVERITIES, type Finding } from '../../../shared/model/finding.js';
+import { finding, objectRef, type Finding } from '../../../shared/model/finding.js';
 import { jsonText } from '../../../shared/model/json.js';
 import { Multimap } from '../../../shared/model/multimap.js';
 import { RESOURCE_OF_KIND } from '../../../shared/model/resources.js';
@@ -11,20 +12,21 @@ const MAX_MEBIBYTES = 128;
 
 const KINDS = new Map([...RESOURCE_OF_KIND.keys()].map((kind) => [kind.toLowerCase(), kind]));
 
-/** One that is spelt another way would accept nothing. */
+/** A misspelt kind would match no finding, so it is refused. */
 const kind = z
   .string()
   .refine(
     (text) => /^[A-Z][\w-]*$/.test(text) && (KINDS.get(text.toLowerCase()) ?? text) === text,
     'expected a kind as Kubernetes spells it, such as Deployment',
   );
-const entry = finding.pick({ code: true, severity: true }).extend({ object: objectRef.extend({ kind }) });
 /** Only a scan of a project names clusters. */
-const fleetEntry = entry.extend({ cluster: z.string().optional() });
-const earlierScan = jsonText.pipe(z.object({ findings: z.array(fleetEntry) }));
+const entry = finding
+  .pick({ code: true, severity: true })
+  .extend({ object: objectRef.extend({ kind }), cluster: z.string().optional() });
+const earlierScan = jsonText.pipe(z.object({ findings: z.array(entry) }));
 
 type Entry = z.infer<typeof entry>;
-export type Baseline = z.infer<typeof fleetEntry>[];
+export type Baseline = Entry[];
 
 export async function readBaseline(path: string): Promise<Baseline> {
   const { data, error } = earlierScan.safeParse(await readText(path, MAX_MEBIBYTES));
@@ -34,8 +36,7 @@ export async function readBaseline(path: string): Promise<Baseline> {
   throw new UsageError(`The baseline ${path} is not the output of drainguard scan -o json (${cause}).`);
 }
 
-const isNoWorse = (now: Entry, earlier: Entry) =>
-  SEVERITIES.indexOf(now.severity) >= SEVERITIES.indexOf(earlier.severity);
+const isNoWorse = (now: Entry, earlier: Entry) => isAtLeast(earlier.severity, now.severity);
 
 /** Schedulers such as Airflow end a pod's name with a suffix of their own making. */
 const familyOf = ({ code, object }: Entry) =>
@@ -63,7 +64,7 @@ export function acceptedBy(baseline: Baseline, findings: Finding[]): Set<Finding
   );
 }
 
-/** What has been fixed, renamed or mistyped since. Pods come and go, so they are not told. */
+/** What has been fixed, renamed or mistyped since. Pods come and go, so they are left out. */
 export function unmatched(baseline: Baseline, findings: Finding[]): Baseline {
   const present = new Set(baseline.length > 0 ? findings.map(identityOf) : []);
   return baseline.filter((earlier) => earlier.object.kind !== 'Pod' && !present.has(identityOf(earlier)));

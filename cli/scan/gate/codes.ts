@@ -1,3 +1,4 @@
+import { acceptedCodes } from '../../../shared/assess/acceptance.js';
 import { RULES } from '../../../shared/assess/rules/index.js';
 import { ACCEPT } from '../../../shared/model/annotations.js';
 import { UsageError } from '../../../shared/model/failure.js';
@@ -25,9 +26,7 @@ export function misspeltAcceptances(snapshot: Snapshot, inScope: (object: Meta) 
   const accepting = (objects: (Meta & { template?: PodTemplate })[]) =>
     objects.filter(({ annotations, template }) => ACCEPT in annotations || template?.annotations[ACCEPT]);
   return ALL_RESOURCES.flatMap((resource) => accepting(snapshot[resource])).flatMap((object) => {
-    const unknown = unknownAmong(
-      [object, object.template].flatMap((holder) => holder?.annotations[ACCEPT]?.match(/[^\s,]+/g) ?? []),
-    );
+    const unknown = unknownAmong([object, object.template].flatMap(acceptedCodes));
     // A ReplicaSet copies its Deployment's annotations, and an old one keeps them after they are corrected.
     if (unknown === undefined || object.owners.length > 0 || !inScope(object)) return [];
     const message = `${ACCEPT} on ${keyOf(object)}: no finding has the code "${clip(unknown, 60)}"`;

@@ -1,12 +1,14 @@
+import { isAtLeast } from '../../../shared/assess/severity.js';
 import { UsageError } from '../../../shared/model/failure.js';
-import { SEVERITIES, type Finding } from '../../../shared/model/finding.js';
-import { keyOf, type ObjectRef } from '../../../shared/model/objects.js';
+import type { Finding } from '../../../shared/model/finding.js';
+import type { ObjectRef } from '../../../shared/model/objects.js';
 import { covers, type Snapshot } from '../../../shared/model/snapshot.js';
 import { countOf, listOf } from '../../../shared/model/text.js';
 import type { Problem } from '../../../shared/parse/manifests.js';
 import type { GateOptions } from '../options.js';
 import { acceptedBy, readBaseline, unmatched, type Baseline } from './baseline.js';
 import { checkCodes, misspeltAcceptances } from './codes.js';
+import { codeAndObject } from './identity.js';
 
 /** Decides which findings count. */
 export interface Gate {
@@ -42,9 +44,9 @@ function gateOf(options: GateOptions, baseline: Baseline): Gate {
   const namespaceOf = ({ kind, namespace = '', name }: ObjectRef) => (kind === 'Namespace' ? name : namespace);
   const inScope = (object: ObjectRef) => !excludeNamespace.includes(namespaceOf(object));
   const wasAsked = (object: ObjectRef) => options.namespace?.includes(namespaceOf(object)) ?? true;
-  // It says why the exit status is 2, so it is never filtered by severity or accepted.
-  const isGap = ({ code }: Finding) => code === 'not-checked';
-  const isSevere = ({ severity }: Finding) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(minSeverity);
+  // This finding says why the exit status is 2, so it is never filtered by severity or accepted.
+  const isNotChecked = ({ code }: Finding) => code === 'not-checked';
+  const isSevere = ({ severity }: Finding) => isAtLeast(severity, minSeverity);
   return {
     within: (key) =>
       gateOf(
@@ -60,16 +62,16 @@ function gateOf(options: GateOptions, baseline: Baseline): Gate {
     notesOn(all) {
       const gone = unmatched(baseline, all).filter(({ object }) => inScope(object) && wasAsked(object));
       if (gone.length === 0) return [];
-      const names = listOf(gone.map(({ code, object }) => `${code} ${keyOf(object)}`));
+      const names = listOf(gone.map(codeAndObject));
       return [`The baseline holds ${countOf(gone.length, 'finding')} that this scan did not give: ${names}.`];
     },
     sift(all) {
       const known = acceptedBy(baseline, all);
       const wanted = all.filter(
         (finding) =>
-          !disable.includes(finding.code) && inScope(finding.object) && (isGap(finding) || isSevere(finding)),
+          !disable.includes(finding.code) && inScope(finding.object) && (isNotChecked(finding) || isSevere(finding)),
       );
-      const findings = wanted.filter((finding) => isGap(finding) || !(finding.accepted ?? known.has(finding)));
+      const findings = wanted.filter((finding) => isNotChecked(finding) || !(finding.accepted ?? known.has(finding)));
       return { findings, accepted: wanted.length - findings.length };
     },
   };

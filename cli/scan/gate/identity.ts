@@ -22,6 +22,8 @@ export function lastingObject({ code, object }: Pick<Finding, 'code' | 'object'>
   return NAMED_BY_PEOPLE.has(object.kind) ? object : { ...object, name: object.name.replace(GENERATED, '-*') };
 }
 
-/** Holds no file, line or wording, which all change while the finding stays. */
+export const codeAndObject = ({ code, object }: Pick<Finding, 'code' | 'object'>): string => `${code} ${keyOf(object)}`;
+
+/** The same in every scan: it holds no file, line, wording or generated part of a name. */
 export const identityOf = (finding: Pick<Finding, 'code' | 'object'>): string =>
-  `${finding.code} ${keyOf(lastingObject(finding))}`;
+  codeAndObject({ code: finding.code, object: lastingObject(finding) });

@@ -1,6 +1,6 @@
 import type { Report } from '../report.js';
 
-/** Few enough that the text of each batch is young garbage, which is cheap. The whole may be tens of megabytes. */
+/** The output may be tens of megabytes. Small batches are freed cheaply, by the young generation's collector. */
 const BATCH = 50;
 const [OPENING, CLOSING] = ['{\n  "findings": [', '\n  ]\n}'];
 

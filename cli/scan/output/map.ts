@@ -5,6 +5,7 @@ import { keyOf } from '../../../shared/model/objects.js';
 import type { Workload } from '../../../shared/model/snapshot.js';
 import { countOf, digest } from '../../../shared/model/text.js';
 import { html, type Html } from '../../output/html.js';
+import { codeAndObject } from '../gate/identity.js';
 import type { Report } from '../report.js';
 import { explained, OUTCOME_LABELS } from './words.js';
 
@@ -20,7 +21,7 @@ export const MAP_CSS = `
 a.chip:hover { text-decoration: underline; }
 `;
 
-export const anchorOf = ({ code, object }: Finding): string => `finding-${digest(`${code} ${keyOf(object)}`)}`;
+export const anchorOf = (finding: Finding): string => `finding-${digest(codeAndObject(finding))}`;
 
 /** The worst finding about each workload, its budgets or its Services. */
 function worstFindings({ findings, workloads }: Report): Map<string, Finding | undefined> {

@@ -64,7 +64,7 @@ function planSection(plan: NonNullable<Report['plan']>): Html {
 export function renderPage(report: Report): string {
   const { findings, problems, notes, plan } = report;
   const badges = tally(findings).map(({ severity, text }) => html`<span class="badge ${severity}">${text}</span> `);
-  const gaps = html`<div class="card critical" role="alert">
+  const incomplete = html`<div class="card critical" role="alert">
     <b>${INCOMPLETE}</b>${problems.map((problem) => html`<br /><code>${describeProblem(problem)}</code>`)}
   </div>`;
   const body = html`<h1>What a drain would do</h1>
@@ -73,7 +73,7 @@ export function renderPage(report: Report): string {
       ${report.accepted > 0 && html`<span class="badge muted">${report.accepted} accepted</span>`}
       <span class="muted">${describeScope(report)}, ${describeTime(report.takenAt)}</span>
     </p>
-    ${!report.complete && gaps} ${renderMap(report)} ${plan && planSection(plan)}
+    ${!report.complete && incomplete} ${renderMap(report)} ${plan && planSection(plan)}
     ${
       findings.length > 0 &&
       html`<h2>Findings</h2>

@@ -1,4 +1,4 @@
-import { isAbsolute, join, relative, sep } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Log, PhysicalLocation, Result } from 'sarif';
 import { RULES } from '../../../shared/assess/rules/index.js';
@@ -6,6 +6,7 @@ import type { Finding } from '../../../shared/model/finding.js';
 import { Multimap } from '../../../shared/model/multimap.js';
 import { keyOf } from '../../../shared/model/objects.js';
 import { digest } from '../../../shared/model/text.js';
+import { isWithin } from '../../files.js';
 import { identityOf, lastingObject } from '../gate/identity.js';
 import type { Report } from '../report.js';
 import { describeManager, pathInCluster } from './words.js';
@@ -15,15 +16,14 @@ const LEVELS = { critical: 'error', warning: 'warning', info: 'note' } as const;
 /** Code scanning matches a relative path against the repository. */
 function physicalLocation({ file, line }: { file: string; line: number }): PhysicalLocation {
   const path = relative(process.cwd(), file);
-  const isOutside = path.startsWith(`..${sep}`) || isAbsolute(path);
-  const uri = isOutside ? pathToFileURL(file).href : path.split(sep).map(encodeURIComponent).join('/');
+  const uri = isWithin('.', file) ? path.split(sep).map(encodeURIComponent).join('/') : pathToFileURL(file).href;
   return { artifactLocation: { uri }, region: { startLine: line } };
 }
 
 /** In a SARIF message, square brackets make a link and braces a placeholder. */
 const plain = (text: string) => ({ text: text.replace(/[[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') });
 
-/** Code scanning refuses a whole upload for one result without a file, so a live object gets a path that lasts. */
+/** Code scanning refuses a whole upload for one result without a file, so a live object gets a made-up, stable path. */
 function fileOf(finding: Finding): { file: string; line: number } {
   const { source, managedBy } = finding;
   if (source) return source;

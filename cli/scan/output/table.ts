@@ -2,7 +2,7 @@ import type { Finding } from '../../../shared/model/finding.js';
 import { Multimap } from '../../../shared/model/multimap.js';
 import { keyOf, nameOf } from '../../../shared/model/objects.js';
 import { listOf, printable } from '../../../shared/model/text.js';
-import type { Styles } from '../../output/terminal.js';
+import { asLines, type Styles } from '../../output/terminal.js';
 import type { Report } from '../report.js';
 import { groupAlike } from './groups.js';
 import {
@@ -111,8 +111,7 @@ function* summaryLines(report: Report, styles: Styles, columns?: number): Genera
   for (const note of [...report.notes, ...patches]) yield styles.dim(paragraph(note, 0, columns));
 }
 
+const SECTIONS = [firstStepLines, findingLines, forecastLines, planLines, summaryLines];
+
 export const renderTable = (report: Report, styles: Styles, columns?: number): string =>
-  [firstStepLines, findingLines, forecastLines, planLines, summaryLines]
-    .flatMap((section) => [...section(report, styles, columns)])
-    .map((line) => `${line}\n`)
-    .join('');
+  asLines(SECTIONS.flatMap((section) => [...section(report, styles, columns)]));

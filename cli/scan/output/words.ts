@@ -5,6 +5,7 @@ import { SEVERITIES, type Finding, type Manager, type Severity } from '../../../
 import { nameOf, type ObjectRef } from '../../../shared/model/objects.js';
 import { countOf, printable } from '../../../shared/model/text.js';
 import type { Problem } from '../../../shared/parse/manifests.js';
+import { printNote } from '../../output/terminal.js';
 import type { Report } from '../report.js';
 
 export const OUTCOME_LABELS: Record<Outcome, { text: string; tone: Severity | 'good' }> = {
@@ -21,11 +22,9 @@ export const describeProblem = ({ file, line, message }: Problem): string => pri
 
 const MAX_PROBLEMS_SHOWN = 50;
 
-/** As lines for standard error. */
-export function describeProblems(problems: Problem[]): string {
-  const lines = problems.slice(0, MAX_PROBLEMS_SHOWN).map(describeProblem);
-  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
-  return lines.map((line) => `${line}\n`).join('');
+export function printProblems(problems: Problem[]): void {
+  for (const problem of problems.slice(0, MAX_PROBLEMS_SHOWN)) printNote(describeProblem(problem));
+  if (problems.length > MAX_PROBLEMS_SHOWN) printNote(`and ${problems.length - MAX_PROBLEMS_SHOWN} more`);
 }
 
 export const titleOf = (code: string): string => RULES.find((rule) => rule.code === code)?.title ?? code;
@@ -47,7 +46,7 @@ export const placeOf = ({ source, managedBy }: Finding): string =>
     .filter(Boolean)
     .join(', ');
 
-/** Stands for a file, where a format demands one of a live object. */
+/** A made-up path for a live object, where a format demands a file. */
 export const pathInCluster = ({ kind, namespace, name }: ObjectRef): string =>
   ['cluster', namespace, kind, name].filter(Boolean).join('/');
 

@@ -1,16 +1,15 @@
 // Tries the patches in memory, and withholds any that would not help or would do harm.
-import { patchesOf, SEVERITIES, type Finding, type Severity } from '../../model/finding.js';
+import { patchesOf, type Finding } from '../../model/finding.js';
 import { Multimap } from '../../model/multimap.js';
 import { keyOf, type ObjectRef } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { judgeBudget } from '../budget.js';
 import { localMemo } from '../memo.js';
+import { isAtLeast } from '../severity.js';
 import { survey as surveyOf, type Survey } from '../survey.js';
 import { applyPatches } from './apply.js';
 
 const BUDGET = 'PodDisruptionBudget';
-
-const isAtLeast = (severity: Severity, other: Severity) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(other);
 
 /** The last finding of a code on an object. Few codes are ever asked for, so each is indexed when it is. */
 function indexOf(findings: Finding[]): (code: string, object: ObjectRef) => Finding | undefined {

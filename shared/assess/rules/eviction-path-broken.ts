@@ -1,3 +1,4 @@
+import { isOverlap } from '../../model/eviction.js';
 import { listOf } from '../../model/text.js';
 import { describeDuration, SECOND } from '../../model/time.js';
 import { rule, type Occurrence } from '../rule.js';
@@ -13,8 +14,8 @@ export const evictionPathBroken = rule(
     probes.flatMap(({ namespace, pod, milliseconds, answer }): Occurrence[] => {
       const failed = answer.outcome === 'failed';
       if (!failed && (milliseconds < SLOW || answer.outcome === 'unknown')) return [];
-      // That 500 is budget-overlap's to report, and is nobody's to report if a guard caused it.
-      if (answer.message.includes('more than one PodDisruptionBudget')) return [];
+      // budget-overlap reports the user's overlapping budgets. An overlap with a guard is no finding.
+      if (isOverlap(answer)) return [];
       const webhooks = answer.webhook ? [answer.webhook] : evictionWebhooks(survey, namespace);
       const took = describeDuration(milliseconds);
       const result = failed

@@ -2,7 +2,7 @@ import { refOf } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { listOf } from '../../model/text.js';
 import { SAFE_TO_EVICT, SAFE_TO_EVICT_VOLUMES } from '../../model/well-known.js';
-import { isAccepted } from '../provenance.js';
+import { isAccepted } from '../acceptance.js';
 import { judgedWorkloads, rule, sourceOf, workloadRule, type Circumstances, type Occurrence } from '../rule.js';
 import type { Survey } from '../survey.js';
 import { looksLikeScratch, nodeBoundClaim } from '../volumes.js';

@@ -1,6 +1,6 @@
 // The cluster autoscaler's visibility log.
 import { z } from 'zod';
-import { itemsOf, label, maybe, messageId, objectName, type Sighting } from './fields.js';
+import { itemsOf, label, maybe, messageId, objectName, type SignalDraft } from './fields.js';
 
 const node = z
   .object({ name: objectName, mig: maybe(z.object({ nodepool: maybe(label) })) })
@@ -19,23 +19,23 @@ const visibilityEntry = z.object({
   }),
 });
 
-export function readAutoscalerEntry(raw: unknown): Sighting[] {
+export function readAutoscalerEntry(raw: unknown): SignalDraft[] {
   const { decision, noDecisionStatus, resultInfo } = visibilityEntry.safeParse(raw).data?.jsonPayload ?? {};
-  const sightings: Sighting[] = [
+  const drafts: SignalDraft[] = [
     ...(decision?.scaleDown?.nodesToBeRemoved ?? []).map(({ node }) => ({ kind: 'node-draining' as const, ...node })),
     ...(noDecisionStatus?.noScaleDown?.nodes ?? []).flatMap(({ node, reason }) => blocked(node, reason)),
     ...(resultInfo?.results ?? []).flatMap(({ errorMsg }) => failed(errorMsg)),
   ];
-  return sightings.map((sighting) => ({ ...sighting, source: 'autoscaler', by: 'autoscaler' }));
+  return drafts.map((draft) => ({ ...draft, source: 'autoscaler', by: 'autoscaler' }));
 }
 
-function blocked(where: z.infer<typeof node>, { messageId, parameters }: z.infer<typeof message>): Sighting[] {
+function blocked(where: z.infer<typeof node>, { messageId, parameters }: z.infer<typeof message>): SignalDraft[] {
   const name = parameters[0]?.name;
   if (!messageId.startsWith('no.scale.down.node.pod.') || name === undefined) return [];
   return [{ kind: 'scale-down-blocked', ...where, pod: { name }, reason: messageId }];
 }
 
-function failed({ messageId, parameters: [first, ...rest] }: z.infer<typeof message>): Sighting[] {
+function failed({ messageId, parameters: [first, ...rest] }: z.infer<typeof message>): SignalDraft[] {
   if (!messageId.startsWith('scale.down.error.') || first?.name === undefined) return [];
   const failure = { kind: 'scale-down-failed', node: first.name, reason: messageId } as const;
   const pods = messageId.endsWith('.evict.pods') ? rest.flatMap(({ name }) => name ?? []) : [];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Signal } from '../../model/signal.js';
-import { instant, label, maybe, MAX_SIGNALS, projectId, type Sighting } from './fields.js';
+import { instant, label, maybe, MAX_SIGNALS, projectId, type SignalDraft } from './fields.js';
 
 const origin = z.object({ project: projectId, location: label, cluster: label });
 
@@ -29,17 +29,17 @@ export function envelopeOf(raw: unknown): Envelope | undefined {
 export const originOf = (envelope: Envelope | undefined) => envelope && origin.safeParse(envelope).data;
 
 /** Adds the cluster and the time, keeps one signal for each subject, and drops undefined fields. */
-export function toSignals(sightings: Sighting[], envelope: Envelope | undefined): Signal[] {
+export function toSignals(drafts: SignalDraft[], envelope: Envelope | undefined): Signal[] {
   const where = originOf(envelope);
   if (!where) return [];
   const signals = new Map<string, Signal>();
-  for (const sighting of sightings) {
+  for (const draft of drafts) {
     if (signals.size === MAX_SIGNALS) break;
-    const { kind, node, pod } = sighting;
+    const { kind, node, pod } = draft;
     const signal: Signal = { kind, project: where.project, location: where.location, cluster: where.cluster };
     if (envelope?.time !== undefined) signal.time = envelope.time;
-    for (const key in sighting) {
-      const value: unknown = Reflect.get(sighting, key);
+    for (const key in draft) {
+      const value: unknown = Reflect.get(draft, key);
       if (value !== undefined) Reflect.set(signal, key, value);
     }
     signals.set([kind, node, pod?.namespace, pod?.name].join('/'), signal);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isOverlap, type EvictionAnswer } from '../../model/eviction.js';
 import { readEvictionAnswer } from '../eviction-answer.js';
-import { itemsOf, maybe, objectName, type Sighting } from './fields.js';
+import { itemsOf, maybe, objectName, type SignalDraft } from './fields.js';
 import { drainerOf, httpStatusOf, isDryRun, targetOf, type KubernetesCall } from './kubernetes-call.js';
 
 const validName = maybe(objectName);
@@ -16,7 +16,7 @@ export function drainEviction(call: KubernetesCall) {
   return { by, pod, answer };
 }
 
-export function readEviction(call: KubernetesCall): Sighting[] {
+export function readEviction(call: KubernetesCall): SignalDraft[] {
   const eviction = drainEviction(call);
   if (!eviction) return [];
   const { by, pod, answer } = eviction;
@@ -37,7 +37,7 @@ export function readEviction(call: KubernetesCall): Sighting[] {
   ];
 }
 
-function causeOf(answer: EvictionAnswer): Sighting['cause'] {
+function causeOf(answer: EvictionAnswer): SignalDraft['cause'] {
   const { outcome, code, webhook } = answer;
   if (outcome === 'budget') return 'budget';
   if (outcome === 'denied') return 'denial';

@@ -4,8 +4,8 @@ import type { Signal } from '../../model/signal.js';
 
 export const MAX_SIGNALS = 200;
 
-/** What a source found in an entry. The cluster and the time come from the envelope. */
-export type Sighting = Omit<Signal, 'project' | 'location' | 'cluster'>;
+/** A signal before the entry's envelope gives it its cluster and its time. */
+export type SignalDraft = Omit<Signal, 'project' | 'location' | 'cluster'>;
 
 /** A field that is dropped, and not the whole entry, when it is missing or malformed. */
 export const maybe = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);

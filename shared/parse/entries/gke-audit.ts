@@ -1,6 +1,6 @@
 // The GKE API's audit log. A long operation is logged twice, marked `first` and `last`.
 import { z } from 'zod';
-import { label, maybe, operationId, resourcePath, statusCode, version, type Sighting } from './fields.js';
+import { label, maybe, operationId, resourcePath, statusCode, version, type SignalDraft } from './fields.js';
 
 const auditEntry = z.object({
   operation: maybe(z.object({ id: maybe(operationId), first: maybe(z.boolean()), last: maybe(z.boolean()) })),
@@ -23,7 +23,7 @@ const auditEntry = z.object({
 const GRPC_CANCELLED = 1;
 const GRPC_ABORTED = 10;
 
-export function readGkeAudit(raw: unknown): Sighting[] {
+export function readGkeAudit(raw: unknown): SignalDraft[] {
   const entry = auditEntry.safeParse(raw).data;
   if (!entry) return [];
   const { methodName, resourceName, status, metadata, request, response } = entry.protoPayload;
@@ -52,7 +52,7 @@ export function readGkeAudit(raw: unknown): Sighting[] {
   return [{ ...shared, kind: 'upgrade-started', startType, isRollback, targetVersion }];
 }
 
-function resultOf(code: number): Sighting['result'] {
+function resultOf(code: number): SignalDraft['result'] {
   if (code === 0) return 'succeeded';
   return code === GRPC_CANCELLED || code === GRPC_ABORTED ? 'cancelled' : 'failed';
 }

@@ -2,7 +2,7 @@ import { isRecord } from '../../model/is-record.js';
 import type { Signal } from '../../model/signal.js';
 import { readAutoscalerEntry } from './autoscaler.js';
 import { envelopeOf, toSignals } from './envelope.js';
-import type { Sighting } from './fields.js';
+import type { SignalDraft } from './fields.js';
 import { readGkeAudit } from './gke-audit.js';
 import { readKubernetesAudit } from './kubernetes-audit.js';
 import { readNodeEvent } from './node-event.js';
@@ -15,11 +15,11 @@ export function parseEntry(raw: unknown): Signal[] {
   if (textAt(raw, 'jsonPayload', '@type') && mayBeFrom(raw, /\.com(%2F|\/)notifications$/i)) {
     return readNotificationEntry(raw);
   }
-  const sightings = sightingsIn(raw);
-  return sightings.length === 0 ? [] : toSignals(sightings, envelopeOf(raw));
+  const drafts = draftsIn(raw);
+  return drafts.length === 0 ? [] : toSignals(drafts, envelopeOf(raw));
 }
 
-function sightingsIn(raw: unknown): Sighting[] {
+function draftsIn(raw: unknown): SignalDraft[] {
   const method = textAt(raw, 'protoPayload', 'methodName');
   if (method.startsWith('io.k8s.')) return readKubernetesAudit(method, raw);
   if (method.startsWith('google.container.')) return readGkeAudit(raw);

@@ -11,7 +11,7 @@ import {
   NODE_POOL,
   SOFT_TAINT,
 } from '../../model/well-known.js';
-import { itemsOf, label, maybe, objectName, type Sighting } from './fields.js';
+import { itemsOf, label, maybe, objectName, type SignalDraft } from './fields.js';
 import { drainerOf, tookEffect, type KubernetesCall } from './kubernetes-call.js';
 
 const epochSeconds = z
@@ -41,7 +41,7 @@ const nodeBody = maybe(
 );
 type NodeBody = z.infer<typeof nodeBody>;
 
-export function readNodeWrite(call: KubernetesCall): Sighting[] {
+export function readNodeWrite(call: KubernetesCall): SignalDraft[] {
   const by = drainerOf(call);
   const node = objectName.safeParse(/^core\/v1\/nodes\/([^/]+)$/.exec(call.resourceName)?.[1]).data;
   if (node === undefined || !tookEffect(call)) return [];
@@ -58,13 +58,13 @@ export function readNodeWrite(call: KubernetesCall): Sighting[] {
   return startsAt !== undefined || state === 'ONGOING' ? [{ kind: 'host-maintenance', node, nodePool, startsAt }] : [];
 }
 
-function meaningForGke({ spec, metadata }: NodeBody = {}): Sighting['kind'] | undefined {
+function meaningForGke({ spec, metadata }: NodeBody = {}): SignalDraft['kind'] | undefined {
   if (spec?.unschedulable !== undefined) return spec.unschedulable ? 'node-draining' : undefined;
   const isClaimed = /UPGRADE_NODES|AUTO_REPAIR_NODES/.test(metadata?.annotations?.[GKE_OPERATION] ?? '');
   return isClaimed || metadata?.labels?.[GKE_OPERATION_TYPE] === 'drain' ? 'node-draining' : undefined;
 }
 
-function meaningForAutoscaler({ spec, metadata }: NodeBody = {}): Sighting['kind'] | undefined {
+function meaningForAutoscaler({ spec, metadata }: NodeBody = {}): SignalDraft['kind'] | undefined {
   const tainted = (key: string) => spec?.taints.some((taint) => taint.key === key);
   if (tainted(HARD_TAINT)) return 'node-draining';
   if ([SOFT_TAINT, DEFRAG_TAINT, DEFRAG_SOFT_TAINT].some(tainted)) return 'scale-down-candidate';

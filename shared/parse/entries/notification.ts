@@ -12,7 +12,7 @@ import {
   operationId,
   resourcePath,
   version,
-  type Sighting,
+  type SignalDraft,
 } from './fields.js';
 
 const payload = z.object({
@@ -58,7 +58,7 @@ export function readNotificationEntry(raw: unknown): Signal[] {
   if (!entry) return [];
   const event = entry.jsonPayload;
   const pool = entry.resource.labels.nodepool_name ?? event.resource?.pool;
-  return toSignals(sightingsIn(event['@type'], event, pool), envelopeOf(raw));
+  return toSignals(draftsIn(event['@type'], event, pool), envelopeOf(raw));
 }
 
 export function readTopicMessage(raw: unknown): Signal[] {
@@ -66,7 +66,7 @@ export function readTopicMessage(raw: unknown): Signal[] {
   if (!message) return [];
   const { attributes } = message;
   const { resource } = attributes.payload;
-  return toSignals(sightingsIn(attributes.type_url, attributes.payload, resource?.pool), {
+  return toSignals(draftsIn(attributes.type_url, attributes.payload, resource?.pool), {
     // The attribute holds the project's number, and the configuration its id.
     project: resource?.project ?? attributes.project_id,
     location: resource?.location ?? attributes.cluster_location,
@@ -75,18 +75,18 @@ export function readTopicMessage(raw: unknown): Signal[] {
   });
 }
 
-function sightingsIn(typeUrl: string, event: Payload, nodePool: string | undefined): Sighting[] {
+function draftsIn(typeUrl: string, event: Payload, nodePool: string | undefined): SignalDraft[] {
   if (event.resourceType === 'MASTER') return [];
   const type = typeUrl.slice(typeUrl.lastIndexOf('.') + 1);
   const shared = { source: 'notification', by: 'gke', nodePool, operation: event.operation } as const;
   if (type === 'UpgradeInfoEvent' && event.disruptionEvent) {
-    return disruptions(event.disruptionEvent).map((sighting) => ({ ...shared, ...sighting }));
+    return disruptions(event.disruptionEvent).map((draft) => ({ ...shared, ...draft }));
   }
   const stage = nodePool === undefined && event.resourceType !== 'NODE_POOL' ? undefined : upgradeStage(type, event);
   return stage ? [{ ...shared, targetVersion: event.targetVersion ?? event.version, ...stage }] : [];
 }
 
-function upgradeStage(type: string, event: Payload): Sighting | undefined {
+function upgradeStage(type: string, event: Payload): SignalDraft | undefined {
   if (type === 'UpgradeAvailableEvent') return { kind: 'upgrade-available' };
   if (type === 'UpgradeEvent') return { kind: 'upgrade-started', time: event.operationStartTime };
   if (type !== 'UpgradeInfoEvent' || (event.eventType ?? 'UPGRADE_LIFECYCLE') !== 'UPGRADE_LIFECYCLE') return undefined;
@@ -106,12 +106,12 @@ function upgradeStage(type: string, event: Payload): Sighting | undefined {
   }
 }
 
-const DISRUPTIONS = new Map<string, Sighting['kind']>([
+const DISRUPTIONS = new Map<string, SignalDraft['kind']>([
   ['POD_NOT_ENOUGH_PDB', 'eviction-blocked'],
   ['POD_PDB_VIOLATION', 'pod-forced'],
 ]);
 
-function disruptions(event: NonNullable<Payload['disruptionEvent']>): Sighting[] {
+function disruptions(event: NonNullable<Payload['disruptionEvent']>): SignalDraft[] {
   const kind = DISRUPTIONS.get(event.disruptionType);
   const { pdbBlockedNode: node, pdbBlockedPod: pods } = event;
   if (!kind) return [];

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Container, Resources } from '../../model/objects.js';
-import { addResources, quantities } from '../../model/quantity.js';
-import { block, count, list, optional, text, withDefault } from './fields.js';
+import { addResources } from '../../model/quantity.js';
+import { amounts, block, count, list, optional, text, withDefault } from './fields.js';
 
-export const resources = block({ requests: withDefault(quantities, {}), limits: withDefault(quantities, {}) });
+export const resources = block({ requests: amounts, limits: amounts });
 
 const hook = z.object({
   sleep: optional(z.object({ seconds: count })),

@@ -22,12 +22,16 @@ const pace = block({
   maxUnavailable: withDefault(countOrPercent, '25%'),
 });
 
-const spec = block({
+const ofReplicas = {
   replicas: withDefault(count, 1),
   selector: optional(selector),
   template,
   minReadySeconds: withDefault(count, 0),
   paused: flag,
+};
+
+const spec = block({
+  ...ofReplicas,
   strategy: block({ type: text, rollingUpdate: pace }),
   volumeClaimTemplates: list(z.object({ metadata: block({ name: text }) })),
   parallelism: withDefault(count, 1),
@@ -53,9 +57,11 @@ type Written = z.output<typeof written>;
 const condition = ({ status }: Written, ...types: string[]) =>
   status.conditions.find(({ type, status }) => types.includes(type) && status === 'True');
 
+const isJob = (kind: string) => kind === 'Job' || kind === 'CronJob';
+
 function wantedPods(kind: string, object: Written): number {
   if (kind === 'DaemonSet') return object.status.desiredNumberScheduled ?? 1;
-  if (kind !== 'Job' && kind !== 'CronJob') return object.spec.replicas;
+  if (!isJob(kind)) return object.spec.replicas;
   return condition(object, 'Complete', 'Failed') ? 0 : object.spec.parallelism;
 }
 
@@ -75,7 +81,7 @@ function controllerOf(kind: string, object: Written): Controller {
     replicas: wantedPods(kind, object),
     selector: spec.selector,
     template: {
-      labels: kind.endsWith('Job') ? { ...jobLabels(metadata.name), ...labels } : labels,
+      labels: isJob(kind) ? { ...jobLabels(metadata.name), ...labels } : labels,
       annotations,
       spec: firstClaims.length > 0 ? { ...podSpec, claims: [...podSpec.claims, ...firstClaims] } : podSpec,
     },
@@ -85,12 +91,12 @@ function controllerOf(kind: string, object: Written): Controller {
       kind === 'Deployment'
         ? { type: spec.strategy.type || 'RollingUpdate', ...spec.strategy.rollingUpdate }
         : undefined,
-    backoffLimit: kind.endsWith('Job') ? (spec.backoffLimitPerIndex ?? spec.backoffLimit ?? 6) : undefined,
+    backoffLimit: isJob(kind) ? (spec.backoffLimitPerIndex ?? spec.backoffLimit ?? 6) : undefined,
     ignoresDisruption: spec.podFailurePolicy.rules.some(
       (rule) => rule.action === 'Ignore' && rule.onPodConditions.some(({ type }) => type === 'DisruptionTarget'),
     ),
     hasFailed: kind === 'Job' && condition(object, 'FailureTarget', 'Failed') !== undefined,
-    expires: kind.endsWith('Job') && expires(object),
+    expires: isJob(kind) && expires(object),
     status: metadata.uid
       ? {
           current: status.observedGeneration >= metadata.generation,
@@ -111,16 +117,9 @@ export const cronJob: z.ZodType<Controller> = z
   .transform((object) => controllerOf('CronJob', { ...object, spec: object.spec.jobTemplate.spec }));
 
 const rolloutSpec = block({
-  replicas: withDefault(count, 1),
-  selector: optional(selector),
-  template,
+  ...ofReplicas,
   workloadRef: optional(z.object({ kind: text, name: text, scaleDown: text })),
-  minReadySeconds: withDefault(count, 0),
-  paused: flag,
-  strategy: block({
-    blueGreen: optional(z.object({})),
-    canary: pace,
-  }),
+  strategy: block({ blueGreen: optional(z.object({})), canary: pace }),
 });
 
 // Argo Rollouts writes the observed generation as a string.

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { INTERPRETED } from '../../model/compile.js';
 import type { CountOrPercent, NodeTerm, Requirement, Selector } from '../../model/objects.js';
+import { quantities } from '../../model/quantity.js';
 import { recordOf } from '../../model/record-of.js';
 
 export const optional = <T>(schema: z.ZodType<T>) => schema.nullish().transform((value) => value ?? undefined);
@@ -30,6 +31,7 @@ export const TEXTS = {
   expected: 'a string, in quotes if it looks like a number or a boolean',
 };
 export const labels = withDefault(recordOf(TEXTS), {});
+export const amounts = withDefault(quantities, {});
 
 export const time = z
   .string()

@@ -1,6 +1,6 @@
 // What a kustomization does that makes the files beside it differ from what is applied.
 import { z } from 'zod';
-import { readDocuments } from './documents/documents.js';
+import { readDocuments } from '../documents/documents.js';
 import { flag, list, optional, text, texts, withDefault } from './fields.js';
 
 /** An empty kind or name stands for any. */

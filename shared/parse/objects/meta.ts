@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import * as readByRules from '../../model/annotations.js';
+import { MARK_PREFIX } from '../../model/marks.js';
 import type { Labels, Meta } from '../../model/objects.js';
 import { recordOf } from '../../model/record-of.js';
 import * as wellKnown from '../../model/well-known.js';
 import { count, labels, list, optional, text, TEXTS, time, withDefault } from './fields.js';
 
 const KEPT = new Set<unknown>([...Object.values(wellKnown), ...Object.values(readByRules)]);
-const isKept = (key: string): boolean => KEPT.has(key) || key.startsWith('drainguard/');
+const isKept = (key: string): boolean => KEPT.has(key) || key.startsWith(MARK_PREFIX);
 
 export const annotations: z.ZodType<Labels> = withDefault(recordOf({ ...TEXTS, isKept }), {});
 

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { Node } from '../../model/objects.js';
-import { quantities } from '../../model/quantity.js';
 import { NODE_POOL } from '../../model/well-known.js';
-import { block, conditions, list, text, withDefault } from './fields.js';
+import { amounts, block, conditions, list, text, withDefault } from './fields.js';
 import { metadata, metaOf } from './meta.js';
 
 // Kept as written, field for field, because a patch of one taint must send all the others back.
@@ -17,7 +16,7 @@ export const node: z.ZodType<Node> = z
   .object({
     metadata,
     spec: block({ unschedulable: withDefault(z.boolean(), false), taints: list(taint) }),
-    status: block({ allocatable: withDefault(quantities, {}), conditions, nodeInfo: block({ kubeletVersion: text }) }),
+    status: block({ allocatable: amounts, conditions, nodeInfo: block({ kubeletVersion: text }) }),
   })
   .transform(({ metadata, spec, status }) => ({
     pool: metadata.labels[NODE_POOL],

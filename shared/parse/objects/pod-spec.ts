@@ -1,8 +1,21 @@
 import { z } from 'zod';
 import type { PodSpec, PodTemplate, PodTerm, Resources, SpreadConstraint } from '../../model/objects.js';
-import { addResources, quantities } from '../../model/quantity.js';
+import { addResources } from '../../model/quantity.js';
 import { container, containerOf, isSidecar, peakOf, resources } from './containers.js';
-import { block, count, flag, labels, list, nodeTerms, optional, selector, text, texts, withDefault } from './fields.js';
+import {
+  amounts,
+  block,
+  count,
+  flag,
+  labels,
+  list,
+  nodeTerms,
+  optional,
+  selector,
+  text,
+  texts,
+  withDefault,
+} from './fields.js';
 import { annotations } from './meta.js';
 
 const podTerm: z.ZodType<PodTerm> = z
@@ -53,7 +66,7 @@ export const writtenSpec = block({
   containers: list(container),
   initContainers: list(container),
   resources,
-  overhead: withDefault(quantities, {}),
+  overhead: amounts,
   volumes: list(volume),
   hostNetwork: flag,
   readinessGates: list(z.object({ conditionType: text }).transform(({ conditionType }) => conditionType)),

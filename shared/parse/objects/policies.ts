@@ -1,9 +1,9 @@
 // What limits pods: budgets, autoscalers, quotas and admission webhooks.
 import { z } from 'zod';
 import type { Autoscaler, Budget, Quota, Requirement, WebhookConfiguration } from '../../model/objects.js';
-import { quantities } from '../../model/quantity.js';
 import { selectorKeys } from '../../model/selector.js';
 import {
+  amounts,
   block,
   conditions,
   count,
@@ -82,11 +82,11 @@ export const quota: z.ZodType<Quota> = z
   .object({
     metadata,
     spec: block({
-      hard: withDefault(quantities, {}),
+      hard: amounts,
       scopes: texts,
       scopeSelector: block({ matchExpressions: list(z.object({ scopeName: text, operator, values: texts })) }),
     }),
-    status: block({ used: withDefault(quantities, {}) }),
+    status: block({ used: amounts }),
   })
   .transform(({ metadata, spec, status }) => ({
     hard: spec.hard,

@@ -1,20 +1,19 @@
 import { z } from 'zod';
 import type { Doubt } from '../../model/snapshot.js';
+import { maybe } from '../entries/fields.js';
 import { selector } from './fields.js';
-
-const lenient = <T>(schema: z.ZodType<T>) => schema.optional().catch(undefined);
 
 // A placeholder such as ${NAME} could stand for anything.
 const literal = z.string().regex(/^[\w.-]*$/);
 const labelled = z.object({ labels: z.record(z.string(), literal) }).transform(({ labels }) => labels);
 
 const remains = z.object({
-  metadata: lenient(z.object({ name: lenient(literal), namespace: lenient(literal) })),
-  spec: lenient(
+  metadata: maybe(z.object({ name: maybe(literal), namespace: maybe(literal) })),
+  spec: maybe(
     z.object({
-      template: lenient(z.object({ metadata: labelled })),
-      selector: lenient(selector),
-      scaleTargetRef: lenient(z.object({ kind: literal, name: literal })),
+      template: maybe(z.object({ metadata: labelled })),
+      selector: maybe(selector),
+      scaleTargetRef: maybe(z.object({ kind: literal, name: literal })),
     }),
   ),
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
-import { readDocuments } from '../../../../cli/explain/input/documents.js';
+import { streamDocuments } from '../../../../cli/explain/input/documents.js';
 import { jsonLines } from '../../../support/explain.js';
 
 async function split(text: string, size = 65_536) {
@@ -9,7 +9,7 @@ async function split(text: string, size = 65_536) {
   async function* pieces() {
     for (let at = 0; at < text.length; at += size) yield text.slice(at, at + size);
   }
-  await readDocuments(pieces(), {
+  await streamDocuments(pieces(), {
     document: (value) => found.values.push(...[value].flat()),
     broken: (message, line) => found.faults.push(`${line}: ${message}`),
   });

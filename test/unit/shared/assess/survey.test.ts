@@ -112,7 +112,8 @@ describe('room for a replacement', () => {
   test('is unknown when only a node whose pods were not read might fit', () => {
     const onlyA = { nodesRead: new Set(['a']) };
     expect(room(zoned, {}, {}, onlyA)).toMatchObject({ verdict: 'unknown', nodes: [] });
-    expect(room(zoned, {}, { onto: ({ name }) => name !== 'b' }, onlyA).verdict).toBe('none');
+    const cordoned = { ...zoned[1], spec: { unschedulable: true } };
+    expect(room([zoned[0], cordoned], {}, {}, onlyA).verdict).toBe('none');
   });
 });
 

@@ -16,7 +16,7 @@ export interface Piece {
 }
 
 /** Ends a library's walk through a document. `offset` is where in the text. */
-export class Refusal extends Error {
+export class DocumentError extends Error {
   constructor(
     message: string,
     readonly offset = 0,

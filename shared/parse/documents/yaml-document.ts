@@ -1,7 +1,7 @@
 import { Composer, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser, visit } from 'yaml';
 import type { CST, Document, Node } from 'yaml';
-import { messageOf } from '../../../model/failure.js';
-import { MAX_DEPTH, membersOf, Refusal, TOO_DEEP, type Located, type Piece, type Reading } from './located.js';
+import { messageOf } from '../../model/failure.js';
+import { MAX_DEPTH, membersOf, DocumentError, TOO_DEEP, type Located, type Piece, type Reading } from './located.js';
 
 /** The parser needs about a hundred times a document's size in memory. No Kubernetes object is half this large. */
 const MAX_MEBIBYTES = 4;
@@ -20,7 +20,7 @@ const OPTIONS = { merge: true, uniqueKeys: false, resolveKnownTags: false, logLe
 
 /** The first half of `parseAllDocuments`, which by itself has no limits and would run out of memory or stack. */
 function* tokenize(text: string, lines: LineCounter): Generator<CST.Token> {
-  if (text.length > MAX_YAML_LENGTH) throw new Refusal(TOO_LARGE);
+  if (text.length > MAX_YAML_LENGTH) throw new DocumentError(TOO_LARGE);
   const lexemes: string[] = [];
   let count = 0;
   let open = 0;
@@ -28,9 +28,9 @@ function* tokenize(text: string, lines: LineCounter): Generator<CST.Token> {
     lexemes.push(lexeme);
     if (lexeme === '[' || lexeme === '{') open++;
     else if (lexeme === ']' || lexeme === '}') open--;
-    if (open > MAX_DEPTH + 2) throw new Refusal(TOO_DEEP);
+    if (open > MAX_DEPTH + 2) throw new DocumentError(TOO_DEEP);
     // Spaces and the lexer's own marks, which are control characters, cost little.
-    if ((lexeme >= '!' || lexeme === '\n') && ++count > MAX_TOKENS) throw new Refusal(tooManyTokens());
+    if ((lexeme >= '!' || lexeme === '\n') && ++count > MAX_TOKENS) throw new DocumentError(tooManyTokens());
   }
   const parser = new Parser(lines.addNewLine);
   for (const lexeme of lexemes) {
@@ -38,7 +38,7 @@ function* tokenize(text: string, lines: LineCounter): Generator<CST.Token> {
       yield token;
       if (token.type === 'error') return;
     }
-    if (parser.stack.length > MAX_DEPTH + 2) throw new Refusal(TOO_DEEP);
+    if (parser.stack.length > MAX_DEPTH + 2) throw new DocumentError(TOO_DEEP);
   }
   yield* parser.end();
 }
@@ -52,16 +52,20 @@ function expandAliases(document: Document, maxValues: number): void {
   let count = 0;
   visit(document, {
     Value(_, node, path) {
-      if (++count > maxValues) throw new Refusal('this document has too many YAML aliases, or they expand too far');
+      if (++count > maxValues)
+        throw new DocumentError('this document has too many YAML aliases, or they expand too far');
       // The path holds a map and a pair for each level.
-      if (path.length > 2 * MAX_DEPTH + 1) throw new Refusal(TOO_DEEP);
+      if (path.length > 2 * MAX_DEPTH + 1) throw new DocumentError(TOO_DEEP);
       if (node.anchor) anchors.set(node.anchor, node);
       node.anchor = undefined;
     },
     Alias(_, { source, range }, path) {
       const value = anchors.get(source);
       if (value && !path.includes(value)) return value;
-      throw new Refusal(value ? 'a YAML alias is inside its own anchor' : 'a YAML alias has no anchor', range?.[0]);
+      throw new DocumentError(
+        value ? 'a YAML alias is inside its own anchor' : 'a YAML alias has no anchor',
+        range?.[0],
+      );
     },
   });
 }
@@ -71,7 +75,7 @@ function refuseRepeats(node: unknown, isUnique: (key: unknown) => boolean): void
   const seen = new Set<unknown>();
   for (const { key } of isMap(node) ? node.items : []) {
     if (!isScalar(key) || !isUnique(key.value)) continue;
-    if (seen.has(key.value)) throw new Refusal('a key is repeated: is a "---" missing?', key.range?.[0]);
+    if (seen.has(key.value)) throw new DocumentError('a key is repeated: is a "---" missing?', key.range?.[0]);
     seen.add(key.value);
   }
 }
@@ -90,7 +94,8 @@ export function* readYaml({ text, line }: Piece, isUnique: (key: unknown) => boo
     },
   });
   const problemOf = (error: unknown): Reading => {
-    const { message, offset, detail } = error instanceof Refusal ? error : new Refusal(INVALID, 0, messageOf(error));
+    const { message, offset, detail } =
+      error instanceof DocumentError ? error : new DocumentError(INVALID, 0, messageOf(error));
     // Text pasted from a web page brings these, and they look like spaces.
     const hint = message === INVALID && text.includes('\u00a0') ? ' (it holds a no-break space)' : '';
     return { line: lineAt(offset), problem: message + hint, detail };
@@ -99,7 +104,7 @@ export function* readYaml({ text, line }: Piece, isUnique: (key: unknown) => boo
   function read(document: Document): Reading {
     const { errors, contents } = document;
     try {
-      if (errors[0]) throw new Refusal(INVALID, errors[0].pos[0], errors[0].message);
+      if (errors[0]) throw new DocumentError(INVALID, errors[0].pos[0], errors[0].message);
       for (const node of isSeq(contents) ? contents.items : [contents]) refuseRepeats(node, isUnique);
       if (text.includes('*')) expandAliases(document, Math.min(MAX_TOKENS, MAX_VALUES_PER_CHARACTER * text.length));
       return locate(document.toJS(), contents);

@@ -1,5 +1,5 @@
 import { visit, type JSONVisitor } from 'jsonc-parser';
-import { MAX_DEPTH, membersOf, Refusal, TOO_DEEP, type Located, type Piece, type Reading } from './located.js';
+import { MAX_DEPTH, membersOf, DocumentError, TOO_DEEP, type Located, type Piece, type Reading } from './located.js';
 import { MAX_YAML_LENGTH } from './yaml-document.js';
 
 const CUT_SHORT = 'this JSON ends too soon, so it was cut short';
@@ -57,7 +57,7 @@ function readMember({ text, line }: Piece): Reading {
 function readValue(piece: Piece): Located {
   const { first, rest, members } = cutOutMembers(piece);
   const value: unknown = JSON.parse(rest);
-  // What is short enough gets a second chance as YAML, so its faults must show now.
+  // A short text that is not JSON is tried as YAML next, so its items are parsed now, to throw here.
   const parsed =
     piece.text.length > MAX_YAML_LENGTH ? [] : members.map(({ text, line }) => locate(JSON.parse(text), line));
   function* items() {
@@ -70,24 +70,24 @@ function readValue(piece: Piece): Located {
   return { value, line: first, items };
 }
 
-/** Why the text is not JSON, if YAML would fare no better. */
+/** A fault that makes it useless to try the text as YAML: it is cut short, or too deep. */
 function faultIn(text: string): string | undefined {
   let depth = 0;
   const begin = () => {
-    if (++depth > MAX_DEPTH) throw new Refusal(TOO_DEEP);
+    if (++depth > MAX_DEPTH) throw new DocumentError(TOO_DEEP);
   };
   const end = () => depth--;
   const onError: JSONVisitor['onError'] = (_code, offset, length) => {
     // A comma before the last bracket is also a fault at the very end.
     const isAtEnd = offset + length >= text.trimEnd().length && !/^[}\]]/.test(text.charAt(offset));
-    throw isAtEnd && depth > 0 ? new Refusal(CUT_SHORT) : new SyntaxError('not JSON');
+    throw isAtEnd && depth > 0 ? new DocumentError(CUT_SHORT) : new SyntaxError('not JSON');
   };
   const visitor = { onObjectBegin: begin, onArrayBegin: begin, onObjectEnd: end, onArrayEnd: end, onError };
   try {
     visit(text, visitor, { disallowComments: true });
     return undefined;
   } catch (error) {
-    return error instanceof Refusal ? error.message : undefined;
+    return error instanceof DocumentError ? error.message : undefined;
   }
 }
 
