@@ -7,6 +7,7 @@ import { registerAlways } from './always/command.js';
 import { registerDoctor } from './doctor/command.js';
 import { registerExplain } from './explain/command.js';
 import { registerFix } from './fix/command.js';
+import { written } from './output/terminal.js';
 import { registerReport } from './report/command.js';
 import { registerScan } from './scan/command.js';
 import { registerServe } from './serve/command.js';
@@ -32,10 +33,13 @@ const COMMANDS = [
 ];
 for (const register of COMMANDS) register(program);
 
-// A reader such as `head` may stop before we do.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === 'EPIPE' ? process.exitCode : 2),
-);
+// A reader such as `head` may stop early. The command still ends its work, and exits with its own status.
+const streams = [process.stdout, process.stderr];
+for (const stream of streams) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exit(2);
+  });
+}
 
 function fail(error: unknown): void {
   // Status 1 is kept for findings.
@@ -44,11 +48,9 @@ function fail(error: unknown): void {
   process.stderr.write(`drainguard: ${messageOf(error).split('\n').map(printable).join('\n')}\n`);
 }
 
-const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write('', resolve));
-
 // A hung credential plugin cannot be cancelled, and would keep the process alive after its deadline.
 void program
   .parseAsync()
   .catch(fail)
-  .then(() => Promise.all([flushed(process.stdout), flushed(process.stderr)]))
+  .then(() => Promise.all(streams.map((stream) => written(stream, ''))))
   .then(() => process.exit());

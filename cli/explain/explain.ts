@@ -1,7 +1,6 @@
-import { pipeline } from 'node:stream/promises';
 import { listOf } from '../../shared/model/text.js';
 import { findFiles } from '../files.js';
-import { printNote, styles } from '../output/terminal.js';
+import { printNote, styles, written } from '../output/terminal.js';
 import { describeProblems, explanationOf, type Explanation } from './explanation.js';
 import { readLogs } from './input/read-logs.js';
 import { renderJson } from './output/json.js';
@@ -35,7 +34,7 @@ export async function explain(paths: string[], format: keyof typeof RENDERERS): 
     printNote('The input is empty: the export failed, or matched nothing.');
 
   const explanation = explanationOf(logs);
-  await pipeline(batches(RENDERERS[format](explanation)), process.stdout, { end: false });
+  for (const batch of batches(RENDERERS[format](explanation))) if (!(await written(process.stdout, batch))) break;
   describeProblems(explanation).forEach(printNote);
   return explanation.problemCount === 0;
 }

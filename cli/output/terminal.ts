@@ -10,6 +10,10 @@ export const stylesFor = (stream: { isTTY?: boolean }, environment = process.env
 /** For standard output. */
 export const styles = stylesFor(process.stdout);
 
+/** Resolves once the text has left the process: with false if it could not, as when the reader has gone. */
+export const written = (stream: NodeJS.WriteStream, text: string): Promise<boolean> =>
+  new Promise((resolve) => stream.write(text, (error) => resolve(!error)));
+
 export const asLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join('');
 
 /** One line of standard output. It may quote outside text, so it can have no colour. */
