@@ -6,15 +6,19 @@ import { retryBriefly, withDeadline } from '../outside/deadline.js';
 import { firstLine, retryAfter, unreachable } from '../outside/failures.js';
 import type { Credentials } from './credentials.js';
 
-const GKE_API = 'The GKE API';
-
 /** Paths are relative to `/v1/`. A read is retried briefly, and a write is tried once. */
 export interface GkeApi {
   get<T>(path: string, reply: z.ZodType<T>): Promise<T>;
   write<T>(method: 'POST' | 'PUT', path: string, body: object, reply: z.ZodType<T>): Promise<T>;
 }
 
-export function gkeApi(endpoint: string, credentials: Credentials, deadlineMilliseconds = 15 * SECOND): GkeApi {
+/** Google's other APIs answer in the same way. `name` is what errors call this one. */
+export function gkeApi(
+  endpoint: string,
+  credentials: Credentials,
+  deadlineMilliseconds = 15 * SECOND,
+  name = 'The GKE API',
+): GkeApi {
   const base = endpoint.replace(/\/?$/, '/');
 
   async function exchange<T>(path: string, init: RequestInit, reply: z.ZodType<T>): Promise<T> {
@@ -25,25 +29,22 @@ export function gkeApi(endpoint: string, credentials: Credentials, deadlineMilli
       response = await fetch(`${base}${path}`, { ...init, headers, redirect: 'manual' });
       text = await response.text();
     } catch (error) {
-      throw unreachable(GKE_API, error);
+      throw unreachable(name, error);
     }
-    if (!response.ok) throw refusal(response, text);
+    if (!response.ok) throw refusal(name, response, text);
     const parsed = jsonText.pipe(reply).safeParse(text);
     if (parsed.success) return parsed.data;
     const where = parsed.error.issues[0]?.path.join('.');
-    throw new OutsideError(
-      'unavailable',
-      firstLine(`${GKE_API} gave an unreadable answer${where ? ` at ${where}` : ''}`),
-    );
+    throw new OutsideError('unavailable', firstLine(`${name} gave an unreadable answer${where ? ` at ${where}` : ''}`));
   }
 
   return {
     get: (path, reply) =>
-      withDeadline(GKE_API, deadlineMilliseconds, (deadline) =>
+      withDeadline(name, deadlineMilliseconds, (deadline) =>
         retryBriefly(deadline, () => exchange(path, { signal: deadline.signal }, reply)),
       ),
     write: (method, path, body, reply) =>
-      withDeadline(GKE_API, deadlineMilliseconds, ({ signal }) =>
+      withDeadline(name, deadlineMilliseconds, ({ signal }) =>
         exchange(path, { method, body: JSON.stringify(body), signal }, reply),
       ),
   };
@@ -63,11 +64,11 @@ function reasonFor(code: number, text: string, fromGoogle: boolean): FailureReas
   return code === 400 || code === 501 ? 'denied' : 'unavailable';
 }
 
-function refusal({ status, headers }: Response, text: string): OutsideError {
+function refusal(name: string, { status, headers }: Response, text: string): OutsideError {
   const message = errorReply.safeParse(text).data?.error.message;
   return new OutsideError(
     reasonFor(status, text, message !== undefined),
-    `${GKE_API} answered ${status}${message ? `: ${firstLine(message)}` : ''}`,
+    `${name} answered ${status}${message ? `: ${firstLine(message)}` : ''}`,
     retryAfter(headers.get('retry-after')),
   );
 }

@@ -9,9 +9,14 @@ export type Google = ReturnType<typeof reachGoogle>;
 /** A stand-in for GKE stands in for the other APIs too, so that nothing reaches Google beside it. */
 export function reachGoogle(config: Config) {
   const clients = connectors(config);
-  const api = (name: string, version = 'v1') =>
-    gkeApi(config.endpoints?.gke ?? `https://${name}.googleapis.com/${version}/`, clients.credentials);
-  return { ...clients, projects: api('cloudresourcemanager'), iam: api('iam'), logging: api('logging', 'v2') };
+  const api = (name: string, url: string) =>
+    gkeApi(config.endpoints?.gke ?? url, clients.credentials, undefined, `The ${name} API`);
+  return {
+    ...clients,
+    projects: api('Resource Manager', 'https://cloudresourcemanager.googleapis.com/v1/'),
+    iam: api('IAM', 'https://iam.googleapis.com/v1/'),
+    logging: api('Logging', 'https://logging.googleapis.com/v2/'),
+  };
 }
 
 /** Connects as the responder does, impersonating `account` if there is one. */
