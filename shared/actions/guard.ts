@@ -1,15 +1,16 @@
 // `guard`: during an upgrade, a temporary budget for what has none, so that the drain waits.
 import { namedUntil } from '../assess/budget.js';
-import { done, undone, type Action, type Ending } from '../model/action.js';
+import { done, undone, type Ending } from '../model/action.js';
 import { GUARD, isGuard } from '../model/marks.js';
 import { keyOf, type Budget, type Pod } from '../model/objects.js';
 import type { FollowUp } from '../model/plan.js';
 import type { Workload } from '../model/snapshot.js';
 import { mostImportantFirst, rankOf } from '../state/importance.js';
 import { isDraining } from '../state/nodes.js';
+import { permission } from '../state/permission.js';
 import { policyOf } from '../state/policy.js';
 import type { State } from '../state/state.js';
-import { actionsOn } from '../state/workloads.js';
+import { actionsOn, isShortOfPods, releasedPods } from '../state/workloads.js';
 import { tellOutcome, type ActionModule, type Proposal } from './action.js';
 import { deleteGuard, podsKeptBy, shutGuard, type GuardMark } from './guarding/budget.js';
 import { dropped, endingOverReplicas, guardReplicas } from './guarding/replicas.js';
@@ -43,8 +44,9 @@ export const guard: ActionModule = {
     placeOf: ({ key }) => key,
     whenFull: (limit) =>
       `It waits its turn: at most ${limit} ${limit === 1 ? 'guard stands' : 'guards stand'} at once.`,
+    // A guard that a person approved would have to be asked for again.
     givesWay: (state, holder, to) =>
-      state.coverage.isWhole && (isInDrain(state, holder) || rankOf(state, holder) < rankOf(state, to)),
+      state.coverage.isWhole && permission(state, 'guard') === 'auto' && rankOf(state, holder) < rankOf(state, to),
   },
   forWorkload: [propose],
   marks: [GUARD, GUARDED],
@@ -63,21 +65,21 @@ export const guard: ActionModule = {
 
 const GAVE_WAY = dropped('gave-way', 'its place under limits.guards went to a workload that matters more');
 
-const isInDrain = (state: State, { pods }: Workload) => pods.some(({ node }) => isDraining(state, node));
-
-/** Those that matter least, which only a look at the whole cluster can tell. A guard in a drain takes no place. */
+/**
+ * Those that matter least, which only a look at the whole cluster can tell. They go once their successors stand, and
+ * not while they wait for a replacement. A guard in a drain takes no place.
+ */
 function overTheCap(state: State, standing: Guard[]): Guard[] {
-  const aheadOfDrain = ({ subject }: Pick<Action, 'subject'>) => {
-    const workload = state.survey.workload(keyOf(subject));
-    return workload && !isInDrain(state, workload) ? [workload] : [];
-  };
-  const begun = state.admitted.flatMap(({ action }) => (action.name === 'guard' ? aheadOfDrain(action) : []));
-  const counted = standing.flatMap((each) => aheadOfDrain(each).map((workload) => ({ each, workload })));
-  const room = Math.max(0, state.config.limits.guards - begun.length);
-  if (!state.coverage.isWhole || counted.length <= room) return [];
+  const { guards: limit } = state.config.limits;
+  if (!state.coverage.isWhole || standing.length <= limit || permission(state, 'guard') !== 'auto') return [];
+  const counted = standing.flatMap((guard) => {
+    const workload = state.survey.workload(keyOf(guard.subject));
+    return workload && !workload.pods.some(({ node }) => isDraining(state, node)) ? [{ guard, workload }] : [];
+  });
   return mostImportantFirst(state, counted)
-    .slice(room)
-    .map(({ each }) => each);
+    .slice(limit)
+    .filter(({ workload }) => releasedPods(workload).length === 0 && !isShortOfPods(workload))
+    .map(({ guard }) => guard);
 }
 
 const guardsIn = ({ survey }: State): Guard[] =>

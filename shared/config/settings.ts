@@ -69,7 +69,7 @@ const DEFAULT_TIMING = timing.parse({
 });
 
 export const limits = z.strictObject({
-  /** Workloads that move at once, ahead of their drains. Those with local traffic have as many places again. */
+  /** Workloads that move at once, ahead of their drains. Those with local traffic are not counted. */
   movingWorkloads: z.int().min(1).max(50),
   /** Nodes that are held at once. */
   heldNodes: z.int().min(1).max(50),

@@ -11,7 +11,7 @@ export type Always = z.infer<typeof entry>;
 
 const ALWAYS: RecordType<Always[]> = { collection: 'switches', schema: z.array(entry) };
 /** Within the size of a document. Beyond it the oldest are asked about again, and a rule would serve better. */
-const MAX_REMEMBERED = 2000;
+const MAX_REMEMBERED = 5000;
 
 const ID_PREFIX = 'always ';
 const idOf = (cluster: ClusterRef) => ID_PREFIX + clusterKey(cluster);

@@ -46,7 +46,13 @@ function shed(incident: Incident, room: number): void {
   omitted.risks += risks.length - incident.risks.length;
   omitted.losses += losses.length - incident.losses.length;
   omitted.actions += actions.length - incident.actions.length;
-  incident.approvals = newestOfEach(incident.approvals, room, 10 * room, isPending);
+  // Dropping one moves the buttons of all later ones in the thread.
+  incident.approvals = newestOfEach(
+    incident.approvals,
+    25 * room,
+    25 * room,
+    (each) => isPending(each) || each.state === 'rejected',
+  );
   incident.notes = incident.notes.slice(-room);
   incident.blockedDrains = incident.blockedDrains.slice(0, room);
   if (!upgrade) return;

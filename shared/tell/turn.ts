@@ -22,6 +22,9 @@ export interface Owed {
 /** Renewed by every write, and longer than the Slack calls between two writes can take. */
 const LOCK = 30 * SECOND;
 
+/** A long thread must not keep the top message, or a call for attention, waiting. */
+const PAGES_A_TURN = 10;
+
 export class TurnLost extends Error {
   override readonly name = 'TurnLost';
 }
@@ -164,10 +167,13 @@ export async function sendNotes(teller: Teller, turn: Turn, owed: Owed, justPost
 }
 
 export async function sendPages(teller: Teller, turn: Turn, { channel, pages }: Owed): Promise<void> {
-  for (const { key, message, digest } of pages) {
+  const due = pages.filter(
+    ({ key, digest }) => !turn.state.pages.some((page) => page.key === key && page.shown === digest),
+  );
+  for (const { key, message, digest } of due.slice(0, PAGES_A_TURN)) {
     const { posted } = turn.state;
     const known = turn.state.pages.find((page) => page.key === key);
-    if (!posted || known?.shown === digest) continue;
+    if (!posted) return;
     const isUpdated = known && (await update(teller, { channel: posted.channel, ts: known.ts }, message));
     const others = turn.state.pages.filter((page) => page !== known);
     if (known && !isUpdated) await turn.keepLock({ pages: others });

@@ -1,21 +1,20 @@
 // A move off a node that still takes pods, so that the replacement must be steered.
 import { isFailing } from '../../assess/health.js';
 import { findRoom } from '../../assess/room.js';
+import type { Action } from '../../model/action.js';
 import { DISRUPTION_WORDS } from '../../model/disruption.js';
 import type { Incident } from '../../model/incident.js';
-import { HELD } from '../../model/marks.js';
 import type { Node, Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { capitalised, itsReadyPodsAre } from '../../model/text.js';
 import { DAY } from '../../model/time.js';
-import { SAFE_TO_EVICT } from '../../model/well-known.js';
 import { disruptionOf, sharedDisruption } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import { hasLocalTraffic } from '../../state/serving.js';
 import type { State } from '../../state/state.js';
 import { actionsOn, ownedPods, releasedPods, servingPods } from '../../state/workloads.js';
 import type { Proposal } from '../action.js';
-import { hasLandedBack, isMove, movesByItself, obstacleToMove } from './conditions.js';
+import { hasLandedBack, isMove, isPinned, movesByItself, obstacleToMove } from './conditions.js';
 import { alertWarning, release } from './release.js';
 import { nodesToAvoid, steered } from './steering.js';
 
@@ -46,7 +45,7 @@ export function exposedPod(state: State, workload: Workload, paused?: Incident) 
   const { source } = policyOf(state, workload).move;
   const by =
     movesByItself(state, workload) && source !== 'the default' ? ` It moves unasked because of ${source}.` : '';
-  const stays = isLocal ? ' Its traffic is node-local, so the old pod stays while no other is safe from a drain.' : '';
+  const stays = isLocal ? ' Its traffic is node-local, so the old pod may stay until the first drains have begun.' : '';
   return { pod, incident, where, reason: `${where}.${needsNode}${stays}${by}${alertWarning(workload)}` };
 }
 
@@ -58,13 +57,12 @@ function isLeftAlone(state: State, workload: Workload, node: Node): boolean {
       ['done', 'undone', 'denied'].includes(action.state) &&
       state.now < action.startedAt + DAY,
   );
-  return (
-    recent.length >= MAX_A_DAY ||
-    recent.some(
-      (action) =>
-        action.state !== 'done' || hasLandedBack(action) || (action.node === node.name && workload.replicas === 1),
-    )
-  );
+  // Only a move ahead keeps local traffic, so it is worth another try.
+  const isFinal = (action: Action) =>
+    hasLandedBack(action)
+      ? !hasLocalTraffic(workload)
+      : action.state !== 'done' || (action.node === node.name && workload.replicas === 1);
+  return recent.length >= MAX_A_DAY || recent.some(isFinal);
 }
 
 export function moveAhead(
@@ -86,9 +84,7 @@ export function moveAhead(
     return avoided ? steered(state, key, change, avoided) : 'later';
   };
   const target = { subject: workload.ref, targetUid: pod.uid, node: pod.node, pods: [pod] };
-  // GKE may keep such a pod for days, and whoever set the annotation counts on that.
-  const isPinned = pod.annotations[SAFE_TO_EVICT] === 'false' && !HELD.of(pod);
-  const asking = isPinned
+  const asking = isPinned(pod)
     ? { mustAsk: true, question: `${question} It is marked safe-to-evict: "false", so GKE may keep it for days.` }
     : { mustAsk, question };
   return { ...target, ...asking, key, trigger: { type: 'ahead' }, incident, reason, until, changes };

@@ -3,11 +3,12 @@ import { judgeBudget } from '../../assess/budget.js';
 import { failsOnNewNodes, isFailing, isServing } from '../../assess/health.js';
 import { findRoom } from '../../assess/room.js';
 import type { Action, Approval } from '../../model/action.js';
-import { isGuard } from '../../model/marks.js';
+import { HELD, isGuard } from '../../model/marks.js';
 import type { Controller, Pod, Selector } from '../../model/objects.js';
 import { replicaOwner } from '../../model/replica-owner.js';
 import { selects } from '../../model/selector.js';
 import type { Workload } from '../../model/snapshot.js';
+import { SAFE_TO_EVICT } from '../../model/well-known.js';
 import { canGrow, isDraining } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
@@ -40,8 +41,15 @@ export const movesByItself = (state: State, workload: Workload): boolean =>
 /** A person's yes to moving this pod, which has not been used yet. */
 export const approvedMove = ({ incidents }: State, pod: Pod): Approval | undefined =>
   incidents
-    .flatMap(({ approvals }) => approvals)
-    .find(({ action, state, targetUid }) => action === 'move' && state === 'approved' && targetUid === pod.uid);
+    .map(({ approvals }) =>
+      approvals.find(
+        ({ action, state, targetUid }) => state === 'approved' && action === 'move' && targetUid === pod.uid,
+      ),
+    )
+    .find((found) => found !== undefined);
+
+/** GKE may keep such a pod for days, and whoever set the annotation counts on that. */
+export const isPinned = (pod: Pod): boolean => pod.annotations[SAFE_TO_EVICT] === 'false' && !HELD.of(pod);
 
 export const isMove = ({ name }: Action): boolean => name === 'move' || name === 'spread';
 

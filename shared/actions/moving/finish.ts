@@ -87,13 +87,13 @@ function handBack({ survey, now, isUndo }: State, move: Move, isOverdue: boolean
   };
 }
 
-const LEFT_ALONE: Outcome = {
+const SAME_NODE: Outcome = {
   code: LANDED_BACK,
-  text: 'The replacement landed on the same node, so it is left alone for a day.',
+  text: 'The replacement landed on the same node, so the move gained nothing.',
 };
 
 const unlessLandedBack = (move: Move, ending: Ending): Ending =>
-  isReplacementHere(move) ? { ...ending, outcome: LEFT_ALONE } : ending;
+  isReplacementHere(move) ? { ...ending, outcome: SAME_NODE } : ending;
 
 function isReplacementHere({ workload, owner, pod, mark }: Move): boolean {
   const owned = ownedPods(workload);
@@ -104,7 +104,7 @@ function isReplacementHere({ workload, owner, pod, mark }: Move): boolean {
 function whyGiveUp({ now, isUndo }: State, move: Move): Outcome | undefined {
   const { workload, owner, mark } = move;
   const failure = owner.status?.replicaFailure;
-  if (isReplacementHere(move)) return LEFT_ALONE;
+  if (isReplacementHere(move)) return SAME_NODE;
   if (failure) return { code: 'cannot-create', text: `No replacement can be created: ${failure}.` };
   if (isUndo) return { code: 'undo', text: 'A person took the move back.' };
   // A second try would have to start from the beginning, with less of the drain's hour left.

@@ -25,8 +25,8 @@ export const MOVING = {
     limit: 'movingWorkloads',
     placeOf: ({ subject }) => keyOf(subject),
     whenFull: (limit) => `It waits its turn: at most ${limit} workloads move at once.`,
-    // Any other can still be moved in its drain. These have as many places again, since they cannot.
-    givesWay: (_state, holder, to) => hasLocalTraffic(to) && !hasLocalTraffic(holder),
+    // One with local traffic cannot wait for its drain, so it takes no place and needs none.
+    givesWay: (_state, holder, to) => hasLocalTraffic(holder) || hasLocalTraffic(to),
   },
   marks: [RELEASED, RETURNED, STEERED],
   traces: (state) =>

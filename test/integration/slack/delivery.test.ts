@@ -50,6 +50,17 @@ describe('one message an incident', () => {
     ]);
   });
 
+  test('gets a long thread of questions a part at a time, with a call for attention ahead of the rest', async () => {
+    const { slack, show } = await openWorkspace();
+    const approvals = Array.from({ length: 400 }, (_, index) => anApproval({ id: `a${index}`, key: `k${index}` }));
+    const thread = () => slack.thread(slack.messages()[0]).map(slack.text);
+    expect(await show(anIncident({ approvals }))).toBe(false);
+    const before = thread().length;
+    expect(await show(anIncident({ approvals, notes: [aNote(1, { level: 'page' })] }))).toBe(true);
+    expect(thread()[before]).toContain('Note 1.');
+    expect(thread().filter((text) => text.includes('Questions, page'))).toHaveLength(40);
+  });
+
   test('goes to the terminal without a token', async () => {
     const { slack, services, show } = await openWorkspace();
     let printed = '';

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 import { node } from '../../../sandbox/nodes.js';
 import { service } from '../../../sandbox/workloads.js';
 import { draining, MINUTE, step, upgrade, upgraded } from '../../../support/step.js';
-import { podStatus, running, withUid } from '../../../support/world.js';
+import { NOW, podStatus, running, withUid } from '../../../support/world.js';
 
 const config = { preset: 'recommended', actions: { guard: 'off', 'pause-upgrade': 'off' } };
 const LOCAL = { loadBalancer: true, spec: { externalTrafficPolicy: 'Local' } };
@@ -15,9 +15,13 @@ const podWrites = ({ writes }) => writes.filter((text) => / pod default/.test(te
 const spreads = ({ actions }) => actions.filter((action) => action.startsWith('spread'));
 const steered = ({ writes }) => writes.flatMap((text) => /away from node (\w+)/.exec(text)?.[1] ?? []);
 
-const firstLook = ({ on = ['a'], maxSurge = 1, traffic = LOCAL, ...moment } = {}) =>
+const firstLook = ({ on = ['a'], maxSurge = 1, traffic = LOCAL, options = {}, ...moment } = {}) =>
   step({
-    objects: [running('web', { on }, [{ metadata: { name: 'web-abc-old' } }]), service('web', traffic), nodes()],
+    objects: [
+      running('web', { on, ...options }, [{ metadata: { name: 'web-abc-old' } }]),
+      service('web', traffic),
+      nodes(),
+    ],
     gke: surging(maxSurge),
     config,
     ...moment,
@@ -29,6 +33,10 @@ describe('before there is a new node, a workload with local traffic', () => {
     'does so where GKE could take both its nodes at once': [{ on: ['a', 'b'], maxSurge: 2 }, ['a', 'b']],
     'needs none where GKE cannot': [{ on: ['a', 'b'] }, []],
     'needs none if its traffic is not local': [{ traffic: { loadBalancer: true } }, []],
+    'gets none if it starts slowly': [
+      { options: { container: { startupProbe: { periodSeconds: 10, failureThreshold: 30 } } } },
+      [],
+    ],
     'gets none where it may not move unasked': [{ config: { ...config, preset: undefined } }, []],
   };
   test.each(Object.entries(cases))('%s', async (_, [moment, avoided]) => {
@@ -63,6 +71,19 @@ describe('its old pod, once the other has settled,', () => {
   };
   test.each(Object.entries(cases))('%s', async (_, [moment, goes]) => {
     expect(podWrites(await later(moment)).includes(EVICT)).toBe(goes);
+  });
+
+  test('has a successor when a later operation goes on with the upgrade', async () => {
+    const after = 15 * MINUTE;
+    const alone = await later({ isOldGone: true, after }, await later({ after }));
+    const gke = upgrade({ id: 'later', startedAt: NOW + after });
+    expect(spreads(await later({ isOldGone: true, after, gke }, alone)).at(-1)).toBe('spread web: active');
+  });
+
+  test('leaves the move to a new node to be made, if the other landed beside it', async () => {
+    const landed = await later({ on: 'a', after: 15 * MINUTE });
+    const moved = await later({ on: 'a', isOldGone: true, after: 15 * MINUTE, inDrain: ['c'] }, landed);
+    expect(spreads(moved)).toEqual(['spread web: done (landed-back)', 'spread web: active']);
   });
 
   test('has no successor while the first drain is late, and leaves the move to a new node to be made', async () => {

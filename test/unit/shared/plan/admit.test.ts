@@ -3,7 +3,7 @@ import { OutsideError } from '../../../../shared/model/failure.js';
 import { node } from '../../../sandbox/nodes.js';
 import { budget, job, service, statefulSet } from '../../../sandbox/workloads.js';
 import { click, DAY, draining, SECOND, step, unneeded, upgrade, upgraded } from '../../../support/step.js';
-import { NOW, running } from '../../../support/world.js';
+import { NOW, podStatus, running } from '../../../support/world.js';
 
 const gke = upgrade();
 const blocked = (name) => [running(name, { on: ['a'] }), budget(name)];
@@ -111,7 +111,7 @@ describe('a cap', () => {
       { movingWorkloads: 1 },
       ['move web: active', 'spread api: skipped (cap)'],
     ],
-    'on moves holds back no workload with local traffic for one without': [
+    'on moves holds back no workload with local traffic': [
       {
         objects: [
           ['edge', 'gate'].map((name) => [pair(name, 'b'), service(name, LOCAL)]),
@@ -121,7 +121,7 @@ describe('a cap', () => {
         only: 'spread',
       },
       { movingWorkloads: 1 },
-      ['spread edge: active', 'spread gate: skipped (cap)'],
+      ['spread edge: active', 'spread gate: active'],
     ],
     'on guards holds back none in a drain': [
       {
@@ -158,42 +158,55 @@ describe('a cap', () => {
 
 describe('a standing guard, when the cap is full,', () => {
   const config = { limits: { guards: 2 }, actions: { spread: 'off' } };
-  const standing = [served('low', 'a', 'low'), served('normal', 'c')];
+  const critical = served('new', 'c', 'critical');
   const guarded = ({ writes }) =>
     writes.map((text) => text.replace(/ the guard default\/drainguard-|-\w+$/g, ' ').trim());
-  async function joinedBy(newcomer, { a = node('a'), ...moment } = {}) {
-    const nodes = [node('b'), node('c')];
-    const first = await step({ objects: [standing, node('a'), nodes], gke, config });
-    const objects = first.written([standing, newcomer, a, nodes]);
-    return step({ objects, gke, config, incidents: first.incidents, ...moment });
+  const cluster = ({ low = served('low', 'a', 'low'), a = node('a') } = {}) => [
+    [low, served('normal', 'c')],
+    [a, node('b'), node('c')],
+  ];
+
+  /** The two passes after a newcomer has joined. */
+  async function joinedBy(newcomer, { changed = {}, ...moment } = {}) {
+    const first = await step({ objects: cluster(), gke, config });
+    const next = (last, objects) => step({ objects, gke, config, incidents: last.incidents, ...moment });
+    const second = await next(first, first.written([cluster(changed), newcomer]));
+    return [second, await next(second, second.written())];
   }
 
+  const restarting = served('low', 'a', 'low');
+  restarting[0].flat().findLast(({ kind }) => kind === 'Pod').status = podStatus(false, { secondsAgo: 5 });
   const cases = {
-    'gives way to a later workload that matters more': ['critical', {}, ['delete low', 'create new']],
-    'does not to one that matters as much': ['low', {}, []],
-    'stays in a drain, and takes no place there': ['critical', { a: draining('a') }, ['create new']],
+    'gives way once the guard of a workload that matters more stands': [critical, {}, ['create new', 'delete low']],
+    'does not to one that matters as much': [served('new', 'c', 'low'), {}, []],
+    'does not while that guard cannot be made': [
+      critical,
+      { answers: { createBudget: new OutsideError('unavailable', 'no') } },
+      [],
+    ],
+    'stays in a drain': [critical, { changed: { a: draining('a') } }, ['create new']],
+    'stays while it waits for a replacement': [critical, { changed: { low: restarting } }, ['create new']],
     'stays while only a part of the cluster was read': [
-      'critical',
+      critical,
       { read: { namespacesRead: new Set(['default']) } },
       [],
     ],
   };
-  test.each(Object.entries(cases))('%s', async (_, [priority, moment, writes]) => {
-    expect(guarded(await joinedBy(served('new', 'c', priority), moment))).toEqual(writes);
+  test.each(Object.entries(cases))('%s', async (_, [newcomer, moment, writes]) => {
+    expect((await joinedBy(newcomer, moment)).flatMap(guarded)).toEqual(writes);
   });
 
   test('that gave way is named as left out, and comes back when there is room', async () => {
-    const newcomer = served('new', 'c', 'critical');
-    const second = await joinedBy(newcomer);
+    const [, dropped] = await joinedBy(critical);
     const isLows = ({ kind, metadata }) => kind === 'PodDisruptionBudget' && metadata.name.includes('low');
-    const objects = second.written().filter((object) => !isLows(object));
-    const third = await step({ objects, gke, config, incidents: second.incidents });
-    expect([third.writes, third.actions.filter((action) => action.startsWith('guard low'))]).toEqual([
+    const objects = dropped.written().filter((object) => !isLows(object));
+    const next = await step({ objects, gke, config, incidents: dropped.incidents });
+    expect([next.writes, next.actions.filter((action) => action.startsWith('guard low'))]).toEqual([
       [],
       ['guard low: undone (gave-way)', 'guard low: skipped (cap)'],
     ]);
     const roomier = { ...config, limits: { guards: 3 } };
-    expect(guarded(await step({ objects, gke, config: roomier, incidents: third.incidents }))).toEqual(['create low']);
+    expect(guarded(await step({ objects, gke, config: roomier, incidents: next.incidents }))).toEqual(['create low']);
   });
 });
 

@@ -59,3 +59,12 @@ test('a denied guard and a "no" are remembered, however much has been done since
   expect(inState(incident.actions, 'done')).toHaveLength(400);
   expect(inState(incident.approvals, 'rejected')).toHaveLength(300);
 });
+
+test('answered questions keep their places, and a "no" outlasts any number that expired', async () => {
+  const approvals = Object.entries({ rejected: 1, used: 1000, expired: 6000 }).flatMap(([state, count]) =>
+    many(count, anApproval, { state }),
+  );
+  const { incident } = await stored({ approvals });
+  expect(incident.approvals.slice(0, 1001)).toEqual(approvals.slice(0, 1001));
+  expect(incident.approvals).toHaveLength(6001);
+});
