@@ -4,9 +4,8 @@ import { isDumpWithoutBudgets } from '../../shared/assess/doubts.js';
 import { UsageError } from '../../shared/model/failure.js';
 import { keyOf } from '../../shared/model/objects.js';
 import { ALL_RESOURCES } from '../../shared/model/resources.js';
-import { emptyLists } from '../../shared/model/snapshot.js';
 import { countOf, listOf } from '../../shared/model/text.js';
-import { parseManifests } from '../../shared/parse/manifests.js';
+import { noManifests, parseManifests } from '../../shared/parse/manifests.js';
 import { parseKustomization } from '../../shared/parse/objects/kustomization.js';
 import { findFiles } from '../files.js';
 import { isKustomization, namespacesGiven, type ManifestFile } from './kustomize.js';
@@ -42,14 +41,7 @@ async function readManifests(
     return { ...parseManifests(text, file, namespace, onProgress), file, kustomization };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    return {
-      file,
-      lists: emptyLists(),
-      others: [],
-      refused: [],
-      placed: 0,
-      problems: [{ file, line: 1, message: error.message }],
-    };
+    return { ...noManifests(), file, problems: [{ file, line: 1, message: error.message }] };
   }
 }
 

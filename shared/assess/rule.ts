@@ -89,23 +89,20 @@ export const rule = <Code extends string>({ code, title }: Heading<Code>, check:
 
 /** Judges each workload that a drain would evict. */
 export const workloadRule = <Code extends string>(
-  { code, title, needs = [], counts }: Heading<Code> & WorkloadOptions,
+  { needs = [], counts, ...heading }: Heading<Code> & WorkloadOptions,
   judge: Judge<Workload>,
-): Rule<Code> => ({
-  code,
-  title,
-  check(survey, circumstances) {
-    const found: Finding[] = [];
+): Rule<Code> =>
+  rule(heading, (survey, circumstances) => {
+    const found: Occurrence[] = [];
     for (const workload of judgedWorkloads(survey)) {
       const { ref, controller, pods } = workload;
       const verdict = judge(workload, survey, circumstances);
       if (!verdict || !needs.every((resource) => survey.couldRead(resource, ref.namespace))) continue;
       if (needs.includes('budgets') && mayHaveUnknownBudget(survey, workload)) continue;
-      found.push({ code, object: ref, ...capSeverity(verdict, workload, counts), ...sourceOf(controller ?? pods[0]) });
+      found.push({ object: ref, ...capSeverity(verdict, workload, counts), ...sourceOf(controller ?? pods[0]) });
     }
     return found;
-  },
-});
+  });
 
 const judgedBudgets = memo((survey: Survey) =>
   userBudgets(survey.snapshot.budgets).filter(
@@ -118,23 +115,16 @@ const judgedBudgets = memo((survey: Survey) =>
 
 /** Judges each budget of the user's. Every such rule needs the pods. */
 export const budgetRule = <Code extends string>(
-  { code, title, needs = [] }: Heading<Code> & Needs,
+  { needs = [], ...heading }: Heading<Code> & Needs,
   judge: Judge<Budget>,
-): Rule<Code> => ({
-  code,
-  title,
-  check(survey, circumstances) {
-    const found: Finding[] = [];
+): Rule<Code> =>
+  rule(heading, (survey, circumstances) => {
+    const found: Occurrence[] = [];
     for (const budget of judgedBudgets(survey)) {
       const verdict = judge(budget, survey, circumstances);
       if (!verdict || !needs.every((resource) => survey.couldRead(resource, budget.namespace))) continue;
-      found.push({
-        code,
-        object: refOf(budget),
-        ...(isGkeManaged(budget) ? unfixable(verdict) : verdict),
-        ...sourceOf(budget),
-      });
+      const capped = isGkeManaged(budget) ? unfixable(verdict) : verdict;
+      found.push({ object: refOf(budget), ...capped, ...sourceOf(budget) });
     }
     return found;
-  },
-});
+  });

@@ -30,6 +30,8 @@ export interface Manifests {
   placed: number;
 }
 
+export const noManifests = (): Manifests => ({ lists: emptyLists(), problems: [], others: [], refused: [], placed: 0 });
+
 const listHeader = z.object({
   apiVersion: z.string().nullish(),
   kind: z.string().nullish(),
@@ -53,7 +55,7 @@ export function parseManifests(
   namespace = 'default',
   onProgress?: (line: number) => void,
 ): Manifests {
-  const manifests: Manifests = { lists: emptyLists(), problems: [], others: [], refused: [], placed: 0 };
+  const manifests = noManifests();
   const hint = /\{\{-? ?(\.Values|\.Release|include )/.test(text)
     ? '; render a Helm chart first, with helm template'
     : '';

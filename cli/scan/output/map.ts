@@ -79,9 +79,7 @@ export function renderMap(report: Report): Html {
       <div class="chips">${chips}</div>
     </article>`;
   });
-  return html`${
-    namespaces.length > 0 &&
-    html`<h2>Workloads by namespace</h2>
-      <div class="map">${namespaces}</div>`
-  }`;
+  if (namespaces.length === 0) return html``;
+  return html`<h2>Workloads by namespace</h2>
+    <div class="map">${namespaces}</div>`;
 }

@@ -49,16 +49,11 @@ function planSection(plan: NonNullable<Report['plan']>): Html {
         <td><b>${keyOf(subject)}</b><br />${text}</td>
       </tr>`,
   );
+  const table = html`<table>
+    ${rows}
+  </table>`;
   return html`<h2>What drainguard would do</h2>
-    <div class="card">
-      ${
-        rows.length > 0
-          ? html`<table>
-              ${rows}
-            </table>`
-          : NOTHING_PLANNED
-      }
-    </div>`;
+    <div class="card">${rows.length > 0 ? table : NOTHING_PLANNED}</div>`;
 }
 
 export function renderPage(report: Report): string {

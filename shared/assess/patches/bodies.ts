@@ -48,10 +48,7 @@ export const newBudget = (namespace: string, name: string, spec: PatchSpec): Bud
 });
 
 const spreadOf = (written: WrittenSpread): SpreadConstraint => ({
-  selector: {
-    matchLabels: written.labelSelector.matchLabels ?? {},
-    matchExpressions: requirementsIn(written.labelSelector) ?? [],
-  },
+  selector: mergeSelector(undefined, written.labelSelector),
   required: false,
   topologyKey: written.topologyKey,
   maxSkew: written.maxSkew,

@@ -8,6 +8,9 @@ import { rule, sourceOf, type Occurrence } from '../rule.js';
 import type { Survey } from '../survey.js';
 import { ownerOfSlice } from '../traffic.js';
 
+const FIX =
+  'If a second scan still shows it, remove the address from its endpoints, or repair the controller that writes them.';
+
 function staleness(
   survey: Survey,
   namespace: string,
@@ -37,20 +40,12 @@ export const staleEndpoint = rule(
           return why ? [{ slice, address: `${endpoint.address} (${why})` }] : [];
         }),
       );
-    return [...Multimap.of(stale, ({ slice }) => keyOf(ownerOfSlice(slice))).values()].flatMap(
-      (group): Occurrence[] => {
-        const slice = group[0]?.slice;
-        if (!slice) return [];
-        return [
-          {
-            severity: 'warning',
-            object: ownerOfSlice(slice),
-            message: `It still sends traffic to ${listOf([...new Set(group.map(({ address }) => address))])}.`,
-            fix: 'If a second scan still shows it, remove the address from its endpoints, or repair the controller that writes them.',
-            ...sourceOf(slice),
-          },
-        ];
-      },
-    );
+    const byOwner = Multimap.of(stale, ({ slice }) => keyOf(ownerOfSlice(slice)));
+    return [...byOwner.values()].flatMap((group): Occurrence[] => {
+      const slice = group[0]?.slice;
+      if (!slice) return [];
+      const message = `It still sends traffic to ${listOf([...new Set(group.map(({ address }) => address))])}.`;
+      return [{ severity: 'warning', object: ownerOfSlice(slice), message, fix: FIX, ...sourceOf(slice) }];
+    });
   },
 );

@@ -86,24 +86,20 @@ function draftsIn(typeUrl: string, event: Payload, nodePool: string | undefined)
   return stage ? [{ ...shared, targetVersion: event.targetVersion ?? event.version, ...stage }] : [];
 }
 
+const RESULTS = new Map<string, SignalDraft['result']>([
+  ['SUCCEEDED', 'succeeded'],
+  ['FAILED', 'failed'],
+  ['CANCELED', 'cancelled'],
+]);
+
 function upgradeStage(type: string, event: Payload): SignalDraft | undefined {
   if (type === 'UpgradeAvailableEvent') return { kind: 'upgrade-available' };
   if (type === 'UpgradeEvent') return { kind: 'upgrade-started', time: event.operationStartTime };
   if (type !== 'UpgradeInfoEvent' || (event.eventType ?? 'UPGRADE_LIFECYCLE') !== 'UPGRADE_LIFECYCLE') return undefined;
-  switch (event.state) {
-    case 'SCHEDULED':
-      return { kind: 'upgrade-scheduled', startsAt: event.startTime };
-    case 'STARTED':
-      return { kind: 'upgrade-started', time: event.startTime };
-    case 'SUCCEEDED':
-      return { kind: 'upgrade-finished', time: event.endTime, result: 'succeeded' };
-    case 'FAILED':
-      return { kind: 'upgrade-finished', time: event.endTime, result: 'failed' };
-    case 'CANCELED':
-      return { kind: 'upgrade-finished', time: event.endTime, result: 'cancelled' };
-    default:
-      return undefined;
-  }
+  if (event.state === 'SCHEDULED') return { kind: 'upgrade-scheduled', startsAt: event.startTime };
+  if (event.state === 'STARTED') return { kind: 'upgrade-started', time: event.startTime };
+  const result = RESULTS.get(event.state ?? '');
+  return result && { kind: 'upgrade-finished', time: event.endTime, result };
 }
 
 const DISRUPTIONS = new Map<string, SignalDraft['kind']>([
@@ -116,10 +112,5 @@ function disruptions(event: NonNullable<Payload['disruptionEvent']>): SignalDraf
   const { pdbBlockedNode: node, pdbBlockedPod: pods } = event;
   if (!kind) return [];
   if (pods.length === 0) return node === undefined ? [] : [{ kind, cause: 'budget', node }];
-  return pods.map(({ namespace, name }) => ({
-    kind,
-    cause: 'budget',
-    node,
-    pod: namespace === undefined ? { name } : { namespace, name },
-  }));
+  return pods.map((pod) => ({ kind, cause: 'budget', node, pod: pod.namespace ? pod : { name: pod.name } }));
 }
