@@ -1,8 +1,9 @@
 // The deployed functions. One bundle serves all three, and each loads only what it uses.
 import { http, type HttpFunction } from '@google-cloud/functions-framework';
 import { createLogger } from '../infra/runtime/logger.js';
+import { openPublisher, publisherOnDemand } from '../infra/runtime/publisher.js';
 import { UsageError } from '../shared/model/failure.js';
-import type { Publish, Services } from '../shared/ports/services.js';
+import type { Services } from '../shared/ports/services.js';
 
 const log = createLogger();
 
@@ -14,12 +15,8 @@ function setting(name: string): string {
 
 /** An instance has CPU only during a request, so a follower needs one of its own, which the topic's push gives it. */
 function summonThrough(topic: string): Services['summon'] {
-  let publisher: Promise<Publish> | undefined;
-  return async (cluster) => {
-    publisher ??= import('../infra/runtime/publisher.js').then(({ openPublisher }) => openPublisher(topic));
-    const publish = await publisher;
-    await publish({ follow: cluster });
-  };
+  const publish = publisherOnDemand(topic);
+  return (cluster) => publish({ follow: cluster });
 }
 
 async function openResponder({ takesClicks }: { takesClicks: boolean }) {
@@ -54,10 +51,7 @@ register('sweep', async () => {
 });
 
 register('slack', async () => {
-  const [{ slackHandler }, { openPublisher }] = await Promise.all([
-    import('./slack.js'),
-    import('../infra/runtime/publisher.js'),
-  ]);
+  const { slackHandler } = await import('./slack.js');
   const publish = await openPublisher(setting('DRAINGUARD_DECISIONS_TOPIC'));
   return slackHandler({ signingSecret: setting('SLACK_SIGNING_SECRET'), publish, clock: Date.now, log });
 });

@@ -3,7 +3,6 @@ import { build } from 'esbuild';
 
 /** Node parses all of a file before it runs any, so each large library gets a file of its own, read on first use. */
 const CLIENTS = [
-  '@google-cloud/firestore',
   '@google-cloud/pubsub',
   '@kubernetes/client-node',
   '@slack/web-api',

@@ -1,6 +1,6 @@
 import { v1 } from '@google-cloud/pubsub';
 import { retryBriefly, withDeadline } from '../outside/deadline.js';
-import { clientOptions, grpcFailure, oneAttempt, startedOnDemand } from '../outside/grpc.js';
+import { clientOptions, grpcFailure, oneAttempt, startedOnDemand } from './grpc.js';
 
 /** Slack waits 3 s for the answer to a click. */
 const DEADLINE = 2500;
@@ -12,7 +12,7 @@ export type PublishMany = (...messages: Record<string, unknown>[]) => Promise<vo
 
 /** `topic` is a full name, `projects/P/topics/T`. A retry may publish a message twice. */
 export function pubsubPublisher(topic: string): PublishMany {
-  const options = clientOptions('PUBSUB_EMULATOR_HOST');
+  const options = clientOptions();
   const client = startedOnDemand(() => new v1.PublisherClient({ ...options, projectId: topic.split('/')[1] }));
   let hasWorked = false;
 
@@ -32,7 +32,7 @@ export function pubsubPublisher(topic: string): PublishMany {
             hasWorked = false;
             await client.close();
           }
-          throw grpcFailure('Pub/Sub', error);
+          throw grpcFailure(error);
         }
       }),
     );

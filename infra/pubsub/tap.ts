@@ -4,7 +4,7 @@ import { grpc } from 'google-gax';
 import { isRecord } from '../../shared/model/is-record.js';
 import { SECOND } from '../../shared/model/time.js';
 import { withDeadline } from '../outside/deadline.js';
-import { clientOptions, grpcFailure, oneAttempt, startedOnDemand } from '../outside/grpc.js';
+import { clientOptions, grpcFailure, oneAttempt, startedOnDemand } from './grpc.js';
 
 const DEADLINE = 30 * SECOND;
 /** A pull waits for a message, but for no longer than this. */
@@ -19,15 +19,13 @@ export interface Tap {
 export async function openTap(topic: string, name: string): Promise<Tap> {
   const projectId = topic.split('/')[1];
   const subscription = `projects/${projectId}/subscriptions/${name}`;
-  const client = startedOnDemand(
-    () => new v1.SubscriberClient({ ...clientOptions('PUBSUB_EMULATOR_HOST'), projectId }),
-  );
+  const client = startedOnDemand(() => new v1.SubscriberClient({ ...clientOptions(), projectId }));
   const call = <T>(use: (subscriber: v1.SubscriberClient, options: ReturnType<typeof oneAttempt>) => Promise<T>) =>
     withDeadline('Pub/Sub', DEADLINE, async (deadline) => {
       try {
         return await use(await client.get(), oneAttempt(deadline));
       } catch (error) {
-        throw grpcFailure('Pub/Sub', error);
+        throw grpcFailure(error);
       }
     });
 

@@ -11,7 +11,6 @@ import { gkeClusters } from '../gke/gke.js';
 import { listClusters } from '../gke/listing.js';
 import { kubeCluster, type KubeCluster } from '../kubernetes/cluster.js';
 import { kubeRequester, type Route } from '../kubernetes/request.js';
-import { snapshotCluster } from '../kubernetes/snapshot.js';
 import { cached } from '../outside/cached.js';
 import { openRoute } from './kubeconfig.js';
 import { readText } from './read-text.js';
@@ -52,6 +51,7 @@ export function connector(
   async function open(settings: ClusterConfig): Promise<FullConnection> {
     const { snapshot } = settings;
     if (snapshot) {
+      const { snapshotCluster } = await import('../kubernetes/snapshot.js');
       const cluster = snapshotCluster(await readText(snapshot, MAX_SNAPSHOT_MEBIBYTES), snapshot);
       return { cluster, gke: config.endpoints?.gke ? gkeFor(settings) : gkeClusters(OFFLINE)(settings) };
     }

@@ -1,12 +1,11 @@
 import type { Config } from '../../shared/config/config.js';
 import type { Logger, Services } from '../../shared/ports/services.js';
 import { logChat } from '../slack/log-chat.js';
-import { cached } from '../outside/cached.js';
 import { openChat } from './chat.js';
 import { connector, connectors } from './connect.js';
 import { createLogger } from './logger.js';
 import { missingWrites } from './missing-writes.js';
-import { openPublisher } from './publisher.js';
+import { publisherOnDemand } from './publisher.js';
 import { openStore } from './stores.js';
 
 /** Wires the adapters. `given` replaces any of them, as the demo does with the log. */
@@ -35,11 +34,10 @@ export async function openServices(
   };
 }
 
-/** Only the schedule's requests publish, so the others never load the client. */
 function batchPublisher({ sweepsTopic }: Config): Services['publishBatches'] {
   if (sweepsTopic === undefined) return undefined;
-  const publisher = cached(() => openPublisher(sweepsTopic));
-  return async (batches) => (await publisher.get())(...batches.map((sweepBatch) => ({ sweepBatch })));
+  const publish = publisherOnDemand(sweepsTopic);
+  return (batches) => publish(...batches.map((sweepBatch) => ({ sweepBatch })));
 }
 
 /** A deployed function has no terminal, so its messages go to the log. */

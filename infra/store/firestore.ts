@@ -1,54 +1,36 @@
 import { randomUUID } from 'node:crypto';
-import firestore from '@google-cloud/firestore';
+import { z } from 'zod';
 import { failedWith, OutsideError } from '../../shared/model/failure.js';
 import { digest } from '../../shared/model/text.js';
 import { SECOND } from '../../shared/model/time.js';
 import type { Collection, Store } from '../../shared/ports/store.js';
 import { retryBriefly, withDeadline, type Deadline } from '../outside/deadline.js';
-import { clientOptions, grpcFailure, oneAttempt, startedOnDemand } from '../outside/grpc.js';
-import { documentsIn, fieldsOf, preconditionFor, versionAt } from './firestore-document.js';
+import { FIRESTORE, firestoreApi, type FirestoreSettings } from './firestore-api.js';
+import { fieldsOf, readDocument, textValue } from './firestore-document.js';
 import { oversized } from './size-limit.js';
 
-interface Settings {
-  /** By default, that of the credentials. */
-  project?: string | undefined;
-  database?: string | undefined;
-  deadlineMilliseconds?: number;
-}
+const anyDocument = z.looseObject({});
+const committed = z.object({ writeResults: z.tuple([z.object({ updateTime: z.string() })]) });
+// Entries without a document only report progress.
+const queried = z.array(z.object({ document: anyDocument.optional() }));
+const fetched = z
+  .array(z.object({ found: anyDocument.optional(), missing: z.string().optional() }))
+  .refine((entries) => entries.some(({ found, missing }) => found ?? missing));
 
-type Client = InstanceType<typeof firestore.v1.FirestoreClient>;
+// An id may hold slashes and be of any length, and a document's name may not.
+const nameOf = (documents: string, collection: Collection, id: string) =>
+  `${documents}/${collection}/${digest(id, 40)}`;
 
-export function firestoreStore(settings: Settings): Store {
-  const { project, database = '(default)', deadlineMilliseconds = 10 * SECOND } = settings;
-  const options = { ...clientOptions('FIRESTORE_EMULATOR_HOST'), projectId: project };
-  const clients = startedOnDemand(() => new firestore.v1.FirestoreClient(options));
-  const inTime = <T>(work: (deadline: Deadline) => Promise<T>) => withDeadline('Firestore', deadlineMilliseconds, work);
-
-  async function call<T>(deadline: Deadline, send: (client: Client, databaseName: string) => Promise<T>): Promise<T> {
-    try {
-      const client = await clients.get();
-      const databaseName = `projects/${project ?? (await client.getProjectId())}/databases/${database}`;
-      deadline.signal.throwIfAborted();
-      return await send(client, databaseName);
-    } catch (error) {
-      throw grpcFailure('Firestore', error);
-    }
-  }
-
-  // An id may hold slashes and be of any length, and a document's name may not.
-  const nameOf = (databaseName: string, collection: Collection, id: string) =>
-    `${databaseName}/documents/${collection}/${digest(id, 40)}`;
+export function firestoreStore(settings: FirestoreSettings & { deadlineMilliseconds?: number }): Store {
+  const { deadlineMilliseconds = 10 * SECOND } = settings;
+  const api = firestoreApi(settings);
+  const inTime = <T>(work: (deadline: Deadline) => Promise<T>) => withDeadline(FIRESTORE, deadlineMilliseconds, work);
 
   // Not GetDocument, which answers alike for a missing document and a missing database.
   async function read(deadline: Deadline, collection: Collection, id: string) {
-    const results = await retryBriefly(deadline, () =>
-      call(deadline, (client, name) =>
-        collect(
-          client.batchGetDocuments({ database: name, documents: [nameOf(name, collection, id)] }, oneAttempt(deadline)),
-        ),
-      ),
-    );
-    return documentsIn(results)[0];
+    const request = (documents: string) => ({ documents: [nameOf(documents, collection, id)] });
+    const entries = await retryBriefly(deadline, () => api.call(deadline, 'batchGet', request, fetched));
+    return entries.flatMap(({ found }) => (found ? readDocument(found) : []))[0];
   }
 
   return {
@@ -60,20 +42,20 @@ export function firestoreStore(settings: Settings): Store {
         if (refusal) throw refusal;
         // It also makes every write a change: otherwise Firestore would keep the old update time, which is our version.
         const writeToken = randomUUID();
+        const fields = fieldsOf(id, document, writeToken);
+        const currentDocument = version === undefined ? { exists: false } : { updateTime: version };
+        const request = (documents: string) => ({
+          writes: [{ update: { name: nameOf(documents, collection, id), fields }, currentDocument }],
+        });
         const failures: unknown[] = [];
         const commit = () =>
-          call(deadline, async (client, name) => {
-            const update = { name: nameOf(name, collection, id), fields: fieldsOf(id, document, writeToken) };
-            const writes = [{ update, currentDocument: preconditionFor(version) }];
-            const [{ writeResults }] = await client.commit({ database: name, writes }, oneAttempt(deadline));
-            return versionAt(writeResults?.[0]?.updateTime);
-          }).catch((error: unknown) => {
+          api.call(deadline, 'commit', request, committed).catch((error: unknown) => {
             failures.push(error);
             throw error;
           });
 
         try {
-          return await retryBriefly(deadline, commit);
+          return (await retryBriefly(deadline, commit)).writeResults[0].updateTime;
         } catch (error) {
           if (!failedWith(error, 'conflict', 'not-found')) throw error;
           const current = await read(deadline, collection, id);
@@ -93,26 +75,19 @@ export function firestoreStore(settings: Settings): Store {
         const structuredQuery = {
           from: [{ collectionId: collection }],
           where: {
-            fieldFilter: { field: { fieldPath: 'tags' }, op: 'ARRAY_CONTAINS' as const, value: { stringValue: tag } },
+            fieldFilter: { field: { fieldPath: 'tags' }, op: 'ARRAY_CONTAINS', value: textValue(tag) },
           },
-          limit: { value: limit },
+          limit,
         };
-        const results = await retryBriefly(deadline, () =>
-          call(deadline, (client, name) =>
-            collect(client.runQuery({ parent: `${name}/documents`, structuredQuery }, oneAttempt(deadline))),
-          ),
+        const entries = await retryBriefly(deadline, () =>
+          api.call(deadline, 'runQuery', () => ({ structuredQuery }), queried),
         );
-        return documentsIn(results).map(({ document }) => document);
+        return entries.flatMap(({ document }) => (document ? readDocument(document).document : []));
       }),
 
-    close: () => clients.close(),
+    close() {
+      api.close();
+      return Promise.resolve();
+    },
   };
-}
-
-function collect(stream: NodeJS.EventEmitter): Promise<unknown[]> {
-  const results: unknown[] = [];
-  return new Promise((resolve, reject) => {
-    stream.on('data', (result: unknown) => results.push(result));
-    stream.on('error', reject).on('end', () => resolve(results));
-  });
 }

@@ -62,10 +62,12 @@ export async function startFirestore() {
   }
 
   // Java loads its code on first use, which on a busy machine outlasts a client's deadline.
-  const documents = '/v1/projects/warm-up/databases/(default)/documents';
+  const root = 'projects/warm-up/databases/(default)/documents';
+  const [documents, name] = [`/v1/${root}`, `${root}/notes/first`];
   try {
-    await emulator.call('PATCH', `${documents}/notes/first`, { fields: { text: { stringValue: 'warm' } } });
-    await emulator.call('GET', `${documents}/notes/first`);
+    const update = { name, fields: { text: { stringValue: 'warm' } } };
+    await emulator.call('POST', `${documents}:commit`, { writes: [{ update, currentDocument: { exists: false } }] });
+    await emulator.call('POST', `${documents}:batchGet`, { documents: [name] });
     await emulator.call('POST', `${documents}:runQuery`, { structuredQuery: { from: [{ collectionId: 'notes' }] } });
   } catch (error) {
     await emulator.stop();

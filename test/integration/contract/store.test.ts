@@ -179,6 +179,13 @@ describeWith('emulators', 'the Firestore store', () => {
     expect(await list('(default)')).toEqual({});
   });
 
+  test('takes an id and a tag that were cut in the middle of a character', async () => {
+    const cut = 'a🚧'.slice(0, 2);
+    const version = await direct.put('inbox', cut, note('', cut), undefined);
+
+    expect(await direct.find('inbox', cut, 1)).toMatchObject([{ id: 'a\uFFFD', version }]);
+  });
+
   test('counts a write whose answer was lost, and whose retry collides with it, as a success', async () => {
     const { relay, store } = await throughRelay();
     relay.state.losingAnswers = true;

@@ -15,7 +15,7 @@ import { startProcess } from '../../support/processes.js';
 import { until } from '../../support/wait.js';
 import { openWorkspace, SLOW_MS, type Workspace } from './workspace.js';
 
-const RESPONDER_CLIENTS = ['google-auth-library', 'google-cloud-firestore', 'google-gax', 'slack-web-api'];
+const RESPONDER_CLIENTS = ['google-auth-library', 'slack-web-api'];
 const SECRETS = { SLACK_BOT_TOKEN: 'stand-in-bot-token', SLACK_SIGNING_SECRET: 'stand-in-signing-secret' };
 const PRELOADS = ['loopback-only.cjs', 'report-clients.cjs'];
 // Zipping takes seconds, so only the run after this one does it.

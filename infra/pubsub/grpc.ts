@@ -1,13 +1,12 @@
-// Google's high-level clients retry a write for ten minutes, long after its caller has given up.
-// The generated clients underneath take a real deadline.
+// Pub/Sub's high-level client retries a write for ten minutes, long after its caller has given up.
+// The generated clients underneath take a real deadline, though only over gRPC: their REST fallback ignores it.
 import { googleAuthLibrary, grpc, type CallOptions, type ClientOptions } from 'google-gax';
-import { messageOf, OutsideError, UsageError, type FailureReason } from '../../shared/model/failure.js';
+import { messageOf, type OutsideError } from '../../shared/model/failure.js';
 import { isRecord } from '../../shared/model/is-record.js';
-import type { Deadline } from './deadline.js';
-import { firstLine } from './failures.js';
+import type { Deadline } from '../outside/deadline.js';
+import { emulatorAt, googleFailure } from '../outside/google.js';
 
-/** With the variable set, the client goes to that emulator and seeks no credentials. */
-export function clientOptions(emulatorVariable: string): ClientOptions {
+export function clientOptions(): ClientOptions {
   const options = {
     // After an outage, a channel would otherwise wait up to two minutes before it connects again.
     'grpc.initial_reconnect_backoff_ms': 200,
@@ -17,21 +16,18 @@ export function clientOptions(emulatorVariable: string): ClientOptions {
     // A new client must get a new connection, and not the one that its predecessor gave up on.
     'grpc.use_local_subchannel_pool': 1,
   };
-  const emulator = process.env[emulatorVariable];
+  const emulator = emulatorAt('PUBSUB_EMULATOR_HOST');
   if (!emulator) return options;
-  const [, servicePath, port] = /^(?:http:\/\/)?([^/]+):(\d{1,5})\/?$/.exec(emulator) ?? [];
-  if (!servicePath) throw new UsageError(`${emulatorVariable} must be a host and a port, such as 127.0.0.1:8085.`);
   const anonymous = {
     sslCreds: grpc.credentials.createInsecure(),
     authClient: new googleAuthLibrary.PassThroughClient(),
   };
-  return { ...options, ...anonymous, servicePath, port: Number(port) };
+  return { ...options, ...anonymous, servicePath: emulator.host, port: emulator.port };
 }
 
 export const oneAttempt = ({ left }: Deadline): CallOptions => ({
   timeout: left(),
   retry: { retryCodes: [] },
-  retryRequestOptions: { retries: 0, noResponseRetries: 0 },
 });
 
 interface GeneratedClient {
@@ -64,18 +60,9 @@ export function startedOnDemand<Client extends GeneratedClient>(create: () => Cl
   };
 }
 
-const REASONS: Partial<Record<number, FailureReason>> = {
-  [grpc.status.INVALID_ARGUMENT]: 'denied',
-  [grpc.status.NOT_FOUND]: 'not-found',
-  [grpc.status.ALREADY_EXISTS]: 'conflict',
-  [grpc.status.FAILED_PRECONDITION]: 'conflict',
-  [grpc.status.PERMISSION_DENIED]: 'forbidden',
-  [grpc.status.UNAUTHENTICATED]: 'forbidden',
-  [grpc.status.RESOURCE_EXHAUSTED]: 'busy',
-  [grpc.status.ABORTED]: 'busy',
-};
-
-export function grpcFailure(who: string, error: unknown): OutsideError {
-  const reason = REASONS[isRecord(error) ? Number(error.code) : grpc.status.UNKNOWN] ?? 'unavailable';
-  return new OutsideError(reason, `${who}: ${firstLine(messageOf(error)).replace(/^\d+ /, '')}`);
-}
+export const grpcFailure = (error: unknown): OutsideError =>
+  googleFailure(
+    'Pub/Sub',
+    isRecord(error) ? grpc.status[Number(error.code)] : undefined,
+    messageOf(error).replace(/^\d+ /, ''),
+  );
