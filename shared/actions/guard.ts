@@ -5,7 +5,7 @@ import { GUARD, isGuard } from '../model/marks.js';
 import { keyOf, type Budget, type Pod } from '../model/objects.js';
 import type { FollowUp } from '../model/plan.js';
 import type { Workload } from '../model/snapshot.js';
-import { mostImportantFirst, rankOf } from '../state/importance.js';
+import { byImportance, rankOf } from '../state/importance.js';
 import { isDraining } from '../state/nodes.js';
 import { permission } from '../state/permission.js';
 import { policyOf } from '../state/policy.js';
@@ -76,7 +76,7 @@ function overTheCap(state: State, standing: Guard[]): Guard[] {
     const workload = state.survey.workload(keyOf(guard.subject));
     return workload && !workload.pods.some(({ node }) => isDraining(state, node)) ? [{ guard, workload }] : [];
   });
-  return mostImportantFirst(state, counted)
+  return byImportance(state, counted)
     .slice(limit)
     .filter(({ workload }) => releasedPods(workload).length === 0 && !isShortOfPods(workload))
     .map(({ guard }) => guard);

@@ -148,8 +148,10 @@ const risk = z.object({
 });
 export type Risk = z.infer<typeof risk>;
 
-export const weightiestFirst = ({ importance: a = [] }: Risk, { importance: b = [] }: Risk): number =>
-  (a.length > b.length ? a : b).map((_, at) => (b[at] ?? 0) - (a[at] ?? 0)).find((gap) => gap !== 0) ?? 0;
+export const mostImportantFirst = (
+  { importance: a = [] }: Pick<Risk, 'importance'>,
+  { importance: b = [] }: Pick<Risk, 'importance'>,
+): number => (a.length > b.length ? a : b).map((_, at) => (b[at] ?? 0) - (a[at] ?? 0)).find((gap) => gap !== 0) ?? 0;
 
 /** Harm that was done. */
 const loss = z.object({

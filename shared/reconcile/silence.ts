@@ -11,7 +11,7 @@ import type { ClusterState } from '../records/cluster-state.js';
 const OVERDUE = 10 * MINUTE;
 /** A log that has told of a drain this lately works, even if one entry is lost. */
 const TRUSTED_FOR = 30 * MINUTE;
-const MOST_NODES = 100;
+const MAX_NODES = 100;
 
 const LOGS: ReadonlySet<Signal['source']> = new Set(['kubernetes-audit', 'event', 'autoscaler']);
 
@@ -31,7 +31,7 @@ export function recordSilence(
     const inDrain = snapshot.nodes
       .filter(isInDrain)
       .map(({ name }) => name)
-      .slice(0, MOST_NODES);
+      .slice(0, MAX_NODES);
     // At the first look, a drain may be older than the sink.
     const node = inDrain.find((name) => state.inDrain?.includes(name) === false);
     state.inDrain = inDrain;

@@ -3,6 +3,7 @@ import { hasQuorum } from '../assess/budget-limits.js';
 import { startUpTime } from '../assess/health.js';
 import { perSurvey } from '../assess/memo.js';
 import { runsOnce, staysWithNode } from '../assess/workloads.js';
+import { mostImportantFirst } from '../model/incident.js';
 import type { Workload } from '../model/snapshot.js';
 import { policyOf } from './policy.js';
 import { hasLocalTraffic, takesTraffic } from './serving.js';
@@ -26,22 +27,18 @@ export function importanceOf(facts: Facts, workload: Workload): number[] {
   return [rankOf(facts, workload), startUpTime(workload.template.spec), -nodes];
 }
 
-const compare = (a: number[], b: number[]) =>
-  a.map((value, index) => value - (b[index] ?? 0)).find((gap) => gap !== 0) ?? 0;
+const weighed = (facts: Facts, workload: Workload) => ({ importance: importanceOf(facts, workload) });
 
 export const mattersMore = (facts: Facts, workload: Workload, other: Workload): boolean =>
-  compare(importanceOf(facts, workload), importanceOf(facts, other)) > 0;
+  mostImportantFirst(weighed(facts, workload), weighed(facts, other)) < 0;
 
-export const mostImportantFirst = <Item extends { workload: Workload }>(facts: Facts, items: Item[]): Item[] =>
-  items
-    .map((item) => ({ item, importance: importanceOf(facts, item.workload) }))
-    .sort((a, b) => compare(b.importance, a.importance))
-    .map(({ item }) => item);
+export const byImportance = <Item extends { workload: Workload }>(facts: Facts, items: Item[]): Item[] =>
+  items.map((item) => ({ ...item, ...weighed(facts, item.workload) })).sort(mostImportantFirst);
 
 /** The workloads that may be acted on or cause a pause, those that matter most first. */
 export function managedWorkloads(facts: Facts): Workload[] {
   const managed = facts.survey.workloads
     .filter((workload) => facts.coverage.hasNamespaces && !staysWithNode(workload) && !policyOf(facts, workload).ignore)
     .map((workload) => ({ workload }));
-  return mostImportantFirst(facts, managed).map(({ workload }) => workload);
+  return byImportance(facts, managed).map(({ workload }) => workload);
 }

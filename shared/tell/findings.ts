@@ -5,7 +5,7 @@ import { literal, named } from './markup.js';
 import { countDecisions } from './view.js';
 
 /** More would push the losses out of the thread, and `scan` has them all. */
-const MOST_SHOWN = 10;
+const MAX_SHOWN = 10;
 
 const findingLine = ({ code, severity, object, message, fix }: Finding) =>
   `${named(object)} \`${code}\` (${severity}): ${literal(message)}${fix ? ` _Fix:_ ${literal(fix, 300)}` : ''}`;
@@ -31,7 +31,7 @@ export function findingList(incident: Incident): List[] {
   const isBusy = countDecisions(incident) > 0 || closedAt !== undefined;
   const onTop = kind === 'forecast' ? 3 : isBusy ? 0 : Math.min(critical, 2);
   const brief = ({ object, code, severity }: Finding) => `${named(object)} \`${code}\` (${severity})`;
-  const shown = items.slice(0, MOST_SHOWN);
+  const shown = items.slice(0, MAX_SHOWN);
   const shed = omitted.findings + items.length - shown.length;
   return list({ title: 'Findings', items: shown, line: findingLine, brief, onTop, shed });
 }

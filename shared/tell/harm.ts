@@ -1,6 +1,6 @@
 // What is at risk, and what was lost.
 import {
-  weightiestFirst,
+  mostImportantFirst,
   type BlockedDrain,
   type Cause,
   type Incident,
@@ -57,7 +57,7 @@ export function riskLists(incident: Incident): List[] {
   const { upgrade } = incident;
   const pausedFor = upgrade?.pause?.causes ?? [];
   const risks = besides(pausedFor, incident.risks).sort(
-    (a, b) => weightiestFirst(a, b) || WORST_FIRST.indexOf(a.harm) - WORST_FIRST.indexOf(b.harm),
+    (a, b) => mostImportantFirst(a, b) || WORST_FIRST.indexOf(a.harm) - WORST_FIRST.indexOf(b.harm),
   );
   return [
     ...list({

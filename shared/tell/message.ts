@@ -16,7 +16,7 @@ import { list, listLines, LONGEST_LIST, type Line, type List } from './lists.js'
 import { logsLink } from './logs-link.js';
 import { word } from './markup.js';
 import { questionPages, urgentQuestions } from './questions.js';
-import { Room } from './room.js';
+import { Screen } from './screen.js';
 import { openApprovals, type Told, type View } from './view.js';
 
 const LONGEST_TITLE = 20;
@@ -68,13 +68,13 @@ function listsOf({ own, elsewhere }: View): Record<'done' | 'ahead' | 'below', L
   };
 }
 
-function topOf({ title, lines, count }: List, chosen: Room): KnownBlock[] {
+function topOf({ title, lines, count }: List, chosen: Screen): KnownBlock[] {
   const shown = lines.flatMap((line) => chosen.get(line) ?? []);
   const rest = count > shown.length && `${count - shown.length} more in the thread`;
   return shown.length > 0 ? sections(listLines(title, shown, rest)) : [];
 }
 
-function detailPage(status: Line[], lists: List[], chosen: Room): Page {
+function detailPage(status: Line[], lists: List[], chosen: Screen): Page {
   const isLeft = (line: Line) => !chosen.hasWhole(line);
   function restOf({ title, lines, count }: List, limit: number): KnownBlock[] {
     const left = lines.filter(isLeft);
@@ -107,7 +107,7 @@ export function renderMessages(view: View): { top: ChatMessage; pages: Page[] } 
   const questions = urgentQuestions(view);
   const { done, ahead, below } = listsOf(view);
   const above = [...done, ...ahead];
-  const chosen = new Room();
+  const chosen = new Screen();
   const pointer = (count: number) => `${countOf(count, 'more question')} in the thread.`;
   const ask = (some: typeof questions) =>
     some.forEach((question) => chosen.take(question, question.caution, [question.buttons]));

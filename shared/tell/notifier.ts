@@ -11,7 +11,7 @@ import { loadIncident, type IncidentRecord } from '../records/incidents.js';
 import { loadDelivery, type Delivery, type PostedPage } from '../records/messages.js';
 import { emptyPage, renderMessages } from './message.js';
 import {
-  invalidateDigest,
+  doubtWhatIsShown,
   findLostPost,
   sendMessage,
   sendNotes,
@@ -72,7 +72,7 @@ async function tellChannel(teller: Teller, known: Told, channel: string): Promis
       await takeTurn(teller, turn, owed);
     } catch (error) {
       if (!(error instanceof TurnLost)) throw error;
-      if (locked) await invalidateDigest(teller, known.id, channel);
+      if (locked) await doubtWhatIsShown(teller, known.id, channel);
     }
   }
 }

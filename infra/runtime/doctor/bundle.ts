@@ -13,9 +13,9 @@ import { reachGoogle } from './reach.js';
 import { redactor } from './redact.js';
 
 const AROUND = 15 * MINUTE;
-const MOST_ENTRIES = 300;
+const MAX_ENTRIES = 300;
 /** Cloud Logging may answer with empty pages while it searches. */
-const MOST_PAGES = 10;
+const MAX_PAGES = 10;
 
 const page = z.object({ entries: z.array(z.unknown()).default([]), nextPageToken: z.string().optional() });
 
@@ -31,8 +31,8 @@ async function entriesAbout(logging: GkeApi, cluster: ClusterConfig, { node, at 
   ].join(' AND ');
   const entries: unknown[] = [];
   let pageToken: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES && entries.length < MOST_ENTRIES; pages += 1) {
-    const request = { resourceNames: [`projects/${cluster.project}`], filter, pageSize: MOST_ENTRIES, pageToken };
+  for (let pages = 0; pages < MAX_PAGES && entries.length < MAX_ENTRIES; pages += 1) {
+    const request = { resourceNames: [`projects/${cluster.project}`], filter, pageSize: MAX_ENTRIES, pageToken };
     const answer = await logging.write('POST', 'entries:list', request, page);
     entries.push(...answer.entries);
     pageToken = answer.nextPageToken;

@@ -3,7 +3,7 @@ import { isMove, obstacleToMove } from '../../actions/moving/conditions.js';
 import { isServing } from '../../assess/health.js';
 import { lagsBehindBalancer } from '../../assess/traffic.js';
 import { isBatch, staysWithNode } from '../../assess/workloads.js';
-import { isOpen, weightiestFirst, type Incident, type Risk } from '../../model/incident.js';
+import { isOpen, mostImportantFirst, type Incident, type Risk } from '../../model/incident.js';
 import { DELAYED } from '../../model/marks.js';
 import { keyOf, type Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
@@ -30,7 +30,7 @@ export function recordRisks(state: State): void {
       ...incident.risks.filter((risk) => !isJudged(risk)),
       ...found.filter(({ disruption }) => disruption.incident === incident).map(({ risk }) => risk),
     ].sort(
-      (a, b) => urgency(a) - urgency(b) || weightiestFirst(a, b) || keyOf(a.subject).localeCompare(keyOf(b.subject)),
+      (a, b) => urgency(a) - urgency(b) || mostImportantFirst(a, b) || keyOf(a.subject).localeCompare(keyOf(b.subject)),
     );
     if (coverage.isWhole) incident.omitted.risks = 0;
   }

@@ -14,7 +14,7 @@ import { loadProject, presentIn, saveProject, type KnownCluster, type ProjectRec
 /** How long an instance trusts what it knows of a project, and that a cluster is not covered. */
 const TRUSTED_FOR = MINUTE;
 const GONE_KEPT = 90 * DAY;
-const MOST_GONE = 1000;
+const MAX_GONE = 1000;
 
 export class Discovery {
   readonly #named: Map<string, ClusterConfig>;
@@ -106,7 +106,7 @@ export class Discovery {
       .filter((cluster) => !isUnheard(cluster))
       .map((cluster) => ({ ...cluster, goneAt: cluster.goneAt ?? now }))
       .filter(({ goneAt }) => now - goneAt < GONE_KEPT);
-    return [...present, ...absent.filter(isUnheard), ...gone.slice(0, MOST_GONE)];
+    return [...present, ...absent.filter(isUnheard), ...gone.slice(0, MAX_GONE)];
   }
 
   /** A change of labels waits until nothing is left to take back, if it would end the right to do so. */

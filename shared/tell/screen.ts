@@ -19,7 +19,7 @@ const labelsIn = (blocks: KnownBlock[]): string[] =>
   );
 
 /** What the top message has taken: each line, with the words in which it has it. */
-export class Room extends Map<Line, string> {
+export class Screen extends Map<Line, string> {
   #words = WORDS;
   #buttons = BUTTONS;
 
