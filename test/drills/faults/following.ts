@@ -1,6 +1,7 @@
 // The invariants about followers, and about the account that rests on what they saw.
 import { isDeepStrictEqual } from 'node:util';
 import { totalsOf } from '../../../shared/model/account.js';
+import { jsonText } from '../../../shared/model/json.js';
 import { accountIn } from '../../../shared/model/ledger.js';
 import { SECOND } from '../../../shared/model/time.js';
 import { ledgerIn, loadPages, loadSummaries } from '../../../shared/records/accounts.js';
@@ -10,8 +11,9 @@ const LATE_REPORTS = 3;
 /** The meter and the follower share a process, but not a watch. */
 const TOLERANCE = 2 * SECOND;
 
-/** A large document is stored compressed, and shows no value. */
-export const storedBy = ({ name, args }) => (name.startsWith('store.put') && JSON.parse(args[2].body).value) || {};
+/** A large document is stored compressed, and shows no value. Nor does a damaged one that is set aside. */
+export const storedBy = ({ name, args }) =>
+  (name.startsWith('store.put') && jsonText.safeParse(args[2].body).data?.value) || {};
 export const isReport = (call) =>
   call.name === 'store.put(inbox)' && storedBy(call).arrival?.type === 'seen' && !storedBy(call).handled;
 export const reportsBy = (run, follower) => run.calls.filter((call) => call.instance === follower && isReport(call));

@@ -58,13 +58,12 @@ const SABOTAGE = {
     await wantNode(run);
   },
   async 'one follower at a time'(run) {
-    // Each has a post to itself.
+    // Each has a post to itself, and the responder finds two empty ones. A jump of the clock could end the first's term.
+    const postOf = (instance) =>
+      run.followers.includes(instance) ? run.followers.indexOf(instance) : `to come ${run.followers.length > 0}`;
     run.fault = ({ args: [collection, id, ...rest], instance }, proceed) =>
-      String(id).startsWith('follower ')
-        ? proceed([collection, `follower ${run.followers.indexOf(instance)}`, ...rest])
-        : proceed();
+      String(id).startsWith('follower ') ? proceed([collection, `follower ${postOf(instance)}`, ...rest]) : proceed();
     await beginFollowed(run);
-    run.advance(MINUTE);
     await run.until('a second reports', () => run.followers.filter((each) => reportsBy(run, each).length > 0)[1]);
   },
   async 'the account claims only what was seen'(run) {
