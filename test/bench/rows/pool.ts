@@ -59,7 +59,9 @@ async function* serving(shared, settings: object, measure) {
         ),
       mebibytes: () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(program.child.pid)])) / 1024,
       async end() {
-        insistOn(program.running() && !/cluster-unreachable|not-following/.test(program.output()), 'it met a failure');
+        insistOn(program.running(), 'it has died');
+        const failures = program.output().match(/^.*(cluster-unreachable|not-following).*$/gm) ?? [];
+        insist(failures.length === 0, `it met a failure:\n${failures.join('\n')}`);
         await Promise.all([once(program.child, 'close'), program.stop('SIGTERM')]);
         return usageIn(program.output());
       },
