@@ -161,6 +161,16 @@ export async function startKubelet(admin: Api, { readyAfterMs = 1000, stopAfterM
     settings,
     pods,
     nodes,
+    /** No pod that is placed from now on turns Ready, until the function that this returns is called. */
+    holdStarts() {
+      const { readyAfterMs } = settings;
+      settings.readyAfterMs = Infinity;
+      return () => {
+        settings.readyAfterMs = readyAfterMs;
+        for (const record of known.values()) if (record.delayMs === Infinity) record.delayMs = readyAfterMs;
+        for (const pod of pods.all()) void sync(keyOf(pod));
+      };
+    },
     async stop() {
       stopped = true;
       for (const { timer } of known.values()) clearTimeout(timer);

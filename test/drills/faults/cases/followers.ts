@@ -234,7 +234,7 @@ export function followers({ row }) {
   );
 
   add('the API server restarts in mid-move', FOLLOWED, async (run) => {
-    run.sandbox.kubelet.settings.readyAfterMs = 5000;
+    const letPodsStart = run.sandbox.kubelet.holdStarts();
     const drain = await beginFollowed(run);
     const [first] = atWork(run);
     drain();
@@ -242,6 +242,7 @@ export function followers({ row }) {
     await run.sandbox.controlPlane.restartApiServer(() => until('the follower to give up', () => first.hasEnded));
     run.advance(HEARTBEAT);
     await run.until('another follower reports', () => atWork(run)[0]);
+    letPodsStart();
     await finish(run);
   });
 }

@@ -132,11 +132,12 @@ export function outages({ row }) {
   );
 
   add('the API server restarts in mid-move', STORIES.move, async (run) => {
-    run.sandbox.kubelet.settings.readyAfterMs = 5000;
+    const letPodsStart = run.sandbox.kubelet.holdStarts();
     await blockDrain(run);
     await run.until('the pod is released', async () => (await marked(run, 'released'))[0]);
     await run.sandbox.controlPlane.restartApiServer(() => run.instances[0].sweep());
     expect(run.logged('cluster-unreachable')).not.toEqual([]);
+    letPodsStart();
     await run.until('the upgrade ends', () => run.sandbox.timeline.of('operation-ended')[0]);
   });
 
