@@ -83,9 +83,9 @@ function isStuck(state: State, workload: Workload, { pod, drain }: StuckPod): bo
 function isNextToLeave(state: State, workload: Workload, pod: Pod): boolean {
   const serving = servingPods(workload);
   const doomed = serving.filter((other) => isDraining(state, other.node));
-  const isMissed =
+  const isAtRisk =
     userBudgets(workload.budgets).length > 0 || (workload.services.length > 0 && doomed.length === serving.length);
-  return isMissed && !runsOnce(workload) && releasedPods(workload).length === 0 && doomed[0] === pod;
+  return isAtRisk && !runsOnce(workload) && releasedPods(workload).length === 0 && doomed[0] === pod;
 }
 
 /** What kept a replacement from coming may pass within the drain's hour, but not at once. A denial never passes. */

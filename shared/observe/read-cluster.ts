@@ -68,9 +68,9 @@ export class Gathering {
 
   snapshot(scope: Pick<Snapshot, 'takenAt' | 'namespacesRead' | 'nodesRead'>): Snapshot {
     // Most roles were not written with Rollouts in mind. That is a gap only while one of their pods is released.
-    const isMissed = this.lists.pods.some((pod) => RELEASED.of(pod)?.kind === API_RESOURCES.rollouts.kind);
+    const needsRollouts = this.lists.pods.some((pod) => RELEASED.of(pod)?.kind === API_RESOURCES.rollouts.kind);
     const unreadable = this.unreadable.filter(
-      ({ resource, forbidden }) => isMissed || !forbidden || !isOptional(resource),
+      ({ resource, forbidden }) => needsRollouts || !forbidden || !isOptional(resource),
     );
     return { ...this.lists, ...scope, origin: 'cluster', unreadable };
   }

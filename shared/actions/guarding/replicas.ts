@@ -26,9 +26,9 @@ const LONGEST_CATCH_UP = HOUR;
 /** Whether it is of a kind that gets a guard, and would be missed. */
 export function deservesGuard(state: State, workload: Workload): boolean {
   const { ref, services, replicas } = workload;
-  const isMissed =
+  const isReliedOn =
     services.length > 0 || hasQuorum(workload, replicas) || policyOf(state, workload).priority === 'critical';
-  return isMissed && (replicaOwner(ref.kind) !== undefined || ref.kind === 'StatefulSet');
+  return isReliedOn && (replicaOwner(ref.kind) !== undefined || ref.kind === 'StatefulSet');
 }
 
 export function guardReplicas(state: State, workload: Workload): Proposal[] {

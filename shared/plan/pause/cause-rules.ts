@@ -39,9 +39,9 @@ const isProbeDenied = ({ pool, workload }: Case) =>
 export const goesDark: Rule = (found) => {
   const { state, pool, workload, pods } = found;
   const [pod] = pods;
-  const isMissed =
+  const mustStayUp =
     isCritical(found) || (workload.services.length > 0 && policyOf(state, workload).move.value !== 'restart');
-  if (!pod || !isMissed || workload.budgets.length > 0 || releasedPods(workload).length > 0) return undefined;
+  if (!pod || !mustStayUp || workload.budgets.length > 0 || releasedPods(workload).length > 0) return undefined;
   const risk = pool.incident.risks.find(({ subject, harm }) => harm === 'dark' && keyOf(subject) === workload.key);
   const text = (risk ?? causeInPause(found, 'goes-dark'))?.text;
   return text && servingPods(workload).every(({ node }) => node === pod.node) ? { type: 'goes-dark', text } : undefined;

@@ -22,14 +22,14 @@ function isUnsavable(state: State, workload: Workload, pool: string): boolean {
   const { ignore, priority } = policyOf(state, workload);
   if (ignore || isBeingDeleted(survey, workload.ref.namespace)) return false;
   const pods = servingPods(workload).filter(({ node = '' }) => survey.node(node)?.pool === pool);
-  const isMissed = workload.services.length > 0 || workload.budgets.length > 0 || priority === 'critical';
+  const isWorthAWait = workload.services.length > 0 || workload.budgets.length > 0 || priority === 'critical';
   return (
     neverOpens(state, workload, pods) !== undefined ||
     pods.some(
       (pod) =>
         userBudgets(survey.budgetsOf(pod)).length > 1 ||
-        (isMissed && nodeBoundClaim(survey, pod) !== undefined) ||
-        (isMissed && workload.replicas === 1 && obstacleToMove(state, workload, pod)?.isLasting),
+        (isWorthAWait && nodeBoundClaim(survey, pod) !== undefined) ||
+        (isWorthAWait && workload.replicas === 1 && obstacleToMove(state, workload, pod)?.isLasting),
     )
   );
 }
