@@ -3,12 +3,12 @@ import type { KubernetesObject, V1ObjectMeta } from '@kubernetes/client-node';
 import { GUARDED } from '../../../shared/actions/guarding/run-once.js';
 import { STEERED } from '../../../shared/actions/moving/steering.js';
 import type { ClusterConfig } from '../../../shared/config/config.js';
-import { failedWith } from '../../../shared/model/failure.js';
+import { failedWith, messageOf } from '../../../shared/model/failure.js';
 import { GUARD, GUARD_PREFIX, MARKED_LABEL } from '../../../shared/model/marks.js';
 import { isManagedNamespace } from '../../../shared/model/well-known.js';
 import type { Apis } from '../../kubernetes/api.js';
 import type { KubeCluster } from '../../kubernetes/cluster.js';
-import { attempt, fail, ok, warn, type Check } from './check.js';
+import { fail, ok, warn, type Check } from './check.js';
 import { applyManifests, podMarksOf } from './needs.js';
 
 type Call = KubeCluster['call'];
@@ -22,6 +22,7 @@ interface Trial {
 }
 
 const NAMESPACE = 'default';
+const STATUS_POLICY = 'drainguard-budget-status';
 const SOME_OBJECTS = { limit: 200 };
 
 const marked = (marks: string[]) => ({
@@ -140,24 +141,27 @@ async function judge(call: Call, cluster: ClusterConfig, policy: string, trial: 
 
 /** `rights` are those that the account needs and has. */
 export async function checkAdmission(call: Call, cluster: ClusterConfig, rights: string[]): Promise<Check[]> {
-  // Many a healthy cluster has no budget, and so no status to fence.
-  const onStatus = rights.includes('patch poddisruptionbudgets/status') ? await statusTrial(call) : undefined;
   const policies: [string, string, () => Trial | Promise<Trial | undefined>][] = [
     ['drainguard-pods', 'patch pods', () => patchTrial(call, 'pods', podMarksOf(cluster))],
     ['drainguard-evictions', 'create pods/eviction', evictionTrial],
     ['drainguard-nodes', 'patch nodes', () => patchTrial(call, 'nodes', [STEERED.annotation])],
     ['drainguard-budgets', 'create poddisruptionbudgets', budgetTrial],
+    [STATUS_POLICY, 'patch poddisruptionbudgets/status', () => statusTrial(call)],
   ];
-  if (onStatus) policies.push(['drainguard-budget-status', 'patch poddisruptionbudgets/status', () => onStatus]);
   const fixFor = (error: unknown) =>
     failedWith(error, 'forbidden')
       ? applyManifests(cluster)
       : 'Repair or remove the webhook, if one is named. Otherwise try again.';
-  return Promise.all(
-    policies
-      .filter(([, right]) => rights.includes(right))
-      .map(([policy, , trial]) =>
-        attempt(`policy ${policy}`, fixFor, async () => judge(call, cluster, policy, await trial())),
-      ),
-  );
+  const checks = policies
+    .filter(([, right]) => rights.includes(right))
+    .map(async ([policy, , prepare]) => {
+      try {
+        const trial = await prepare();
+        // A healthy cluster may have no budget to try this policy on, so that gets no warning.
+        return !trial && policy === STATUS_POLICY ? [] : [await judge(call, cluster, policy, trial)];
+      } catch (error) {
+        return [fail(`policy ${policy}`, messageOf(error), fixFor(error))];
+      }
+    });
+  return (await Promise.all(checks)).flat();
 }
