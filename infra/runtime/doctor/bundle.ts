@@ -16,6 +16,8 @@ const AROUND = 15 * MINUTE;
 const MAX_ENTRIES = 300;
 /** Cloud Logging may answer with empty pages while it searches. */
 const MAX_PAGES = 10;
+const SINK_FIX = 'Try the sink with --end-to-end.';
+const NO_STATE_FIX = 'Run doctor without --bundle, which checks the store and the last sweep.';
 
 const page = z.object({ entries: z.array(z.unknown()).default([]), nextPageToken: z.string().optional() });
 
@@ -38,7 +40,7 @@ async function entriesAbout(logging: GkeApi, cluster: ClusterConfig, { node, at 
     pageToken = answer.nextPageToken;
     if (!pageToken) break;
   }
-  return entries;
+  return { entries, isComplete: !pageToken };
 }
 
 export async function gatherBundle(config: Config, clusters: ClusterConfig[], store: Store) {
@@ -47,26 +49,25 @@ export async function gatherBundle(config: Config, clusters: ClusterConfig[], st
   const drains: object[] = [];
   const checks: Check[] = [];
   for (const cluster of clusters) {
-    const { silence, unloggedDrain } = (await loadClusterState(store, cluster)).value;
-    const drain = silence ?? unloggedDrain;
-    if (!drain) continue;
     const name = clusterKey(cluster);
+    const { value: state, version } = await loadClusterState(store, cluster);
+    if (version === undefined) checks.push(warn(name, 'not checked, since nothing is stored about it', NO_STATE_FIX));
+    const drain = state.silence ?? state.unloggedDrain;
+    if (!drain) continue;
     const fix = `Use credentials with roles/logging.viewer on ${cluster.project}.`;
     const gather = async () => {
-      const entries = await entriesAbout(logging, cluster, drain);
+      const { entries, isComplete } = await entriesAbout(logging, cluster, drain);
       drains.push({
         seenAt: new Date(drain.at).toISOString(),
         entries: entries.map((entry) => ({ readAs: parseEntry(entry).map(({ kind }) => kind), entry: redact(entry) })),
       });
       const read = entries.filter((entry) => parseEntry(entry).some(({ kind }) => kind === 'node-draining')).length;
       const detail = `log entries about ${drain.node}: ${entries.length}`;
-      return read > 0
-        ? warn(
-            name,
-            `${detail}, with ${countOf(read, 'sign')} of its drain that never arrived`,
-            'Try the sink with --end-to-end.',
-          )
-        : ok(name, `${detail}, and none that drainguard reads as a drain`);
+      if (read > 0)
+        return warn(name, `${detail}, with ${countOf(read, 'sign')} of its drain that never arrived`, SINK_FIX);
+      return isComplete
+        ? ok(name, `${detail}, and none that drainguard reads as a drain`)
+        : warn(name, `${detail}, but the search did not finish, so its drain may be among the rest`, SINK_FIX);
     };
     checks.push(await attempt(name, () => fix, gather));
   }
