@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { gatherBundle } from '../../infra/runtime/doctor/bundle.js';
 import { ok, type Check, type Section } from '../../infra/runtime/doctor/check.js';
-import { Trial } from '../../infra/runtime/doctor/end-to-end.js';
+import { EndToEndTest } from '../../infra/runtime/doctor/end-to-end.js';
 import { examine } from '../../infra/runtime/doctor/examine.js';
 import { liveFleet } from '../../infra/runtime/fleet.js';
 import { findCluster, loadConfig, withStore } from '../../infra/runtime/local.js';
@@ -62,7 +62,7 @@ const tryEndToEnd = (config: Config, { cluster: wanted, wait }: DoctorOptions, s
     // A second signal ends the process, as usual.
     const interruption = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interruption.abort());
-    const checks = await new Trial(config, cluster, store, {
+    const checks = await new EndToEndTest(config, cluster, store, {
       waitMilliseconds: wait * SECOND,
       interrupted: interruption.signal,
       onCheck: (check) => say(...describeCheck(check)),

@@ -26,7 +26,7 @@ const SILENCES: Record<StepName, string> = {
   click: "no approver's click arrived",
 };
 
-export interface TrialOptions {
+export interface EndToEndOptions {
   /** For each link. */
   waitMilliseconds: number;
   /** Ends the waiting, but not the clean-up. */
@@ -41,7 +41,7 @@ type Outcome = Check & { at?: number };
 
 const interruptedAt = (name: string) => fail(name, 'interrupted', 'Run it again.');
 
-export class Trial {
+export class EndToEndTest {
   readonly #id = SELF_TEST_PREFIX + randomBytes(6).toString('hex');
   readonly #cleanUps: { fix: string; run: () => Promise<unknown> }[] = [];
   #tap: Tap | undefined;
@@ -50,7 +50,7 @@ export class Trial {
     private readonly config: Config,
     private readonly cluster: ClusterConfig,
     private readonly store: Store,
-    private readonly options: TrialOptions,
+    private readonly options: EndToEndOptions,
   ) {}
 
   /** Stops at the first link that fails. */
