@@ -19,6 +19,8 @@ interface Trial {
   own?: Write;
   /** One of its own that the first release's policy refuses. */
   newer?: Write;
+  /** Its object does not exist, so "not found" means that admission let it through. */
+  isOnNothing?: true;
 }
 
 const NAMESPACE = 'default';
@@ -81,15 +83,16 @@ async function statusTrial(call: Call): Promise<Trial | undefined> {
 function evictionTrial(): Trial {
   const metadata = { namespace: NAMESPACE, name: 'doctor-trial' };
   const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata, deleteOptions: { gracePeriodSeconds: 0 } };
-  return { foreign: ({ core }, dryRun) => core.createNamespacedPodEviction({ ...metadata, dryRun, body }) };
+  const foreign: Write = ({ core }, dryRun) => core.createNamespacedPodEviction({ ...metadata, dryRun, body });
+  return { foreign, isOnNothing: true };
 }
 
-async function refusalOf(call: Call, write: Write): Promise<string | undefined> {
+async function refusalOf(call: Call, trial: Trial, write: Write): Promise<string | undefined> {
   try {
     await call((apis) => write(apis, 'All'));
     return undefined;
   } catch (error) {
-    if (failedWith(error, 'not-found')) return undefined;
+    if (trial.isOnNothing && failedWith(error, 'not-found')) return undefined;
     if (failedWith(error, 'denied')) return error.message;
     throw error;
   }
@@ -101,7 +104,7 @@ async function judge(call: Call, cluster: ClusterConfig, policy: string, trial: 
     return warn(name, 'not checked: there is nothing to try it on', 'Run doctor again when the cluster has workloads.');
   const isOurs = (refusal: string | undefined) => refusal?.includes(`ValidatingAdmissionPolicy '${policy}'`);
 
-  const ownRefusal = trial.own && (await refusalOf(call, trial.own));
+  const ownRefusal = trial.own && (await refusalOf(call, trial, trial.own));
   // Autopilot refuses changes to nodes, and has no exemption. A spread goes on without its steering.
   if (policy === 'drainguard-nodes' && ownRefusal?.includes('GKE Warden')) {
     return warn(
@@ -124,9 +127,9 @@ async function judge(call: Call, cluster: ClusterConfig, policy: string, trial: 
           "Exempt drainguard's accounts from that rule, or turn off the actions that need this write.",
         );
   }
-  const refusal = await refusalOf(call, trial.foreign);
+  const refusal = await refusalOf(call, trial, trial.foreign);
   if (isOurs(refusal)) {
-    return trial.newer && isOurs(await refusalOf(call, trial.newer))
+    return trial.newer && isOurs(await refusalOf(call, trial, trial.newer))
       ? warn(name, 'is of an earlier release, so it allows only the simplest guards', applyManifests(cluster))
       : ok(name, 'refuses a foreign change');
   }

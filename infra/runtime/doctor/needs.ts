@@ -9,6 +9,7 @@ import { MARK_PREFIX } from '../../../shared/model/marks.js';
 export type Right = RbacRule;
 
 const NEVER_NEEDED: Right[] = [
+  { verb: 'get', group: '', resource: 'secrets' },
   { verb: 'list', group: '', resource: 'secrets' },
   { verb: 'delete', group: '', resource: 'pods' },
   { verb: 'create', group: '', resource: 'pods', subresource: 'exec' },

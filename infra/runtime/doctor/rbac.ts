@@ -33,15 +33,16 @@ export async function checkRbac(
   const [held, lacking, spare] = [those(true, true), those(true, false), those(false, true)];
   const dispensable = dispensableRights(cluster);
   const missing = lacking.filter((name) => !dispensable.has(name));
+  const share = lacking.length === 0 ? `all ${held.length}` : `${held.length} of the ${held.length + lacking.length}`;
 
   const checks: Check[] = [
     missing.length === 0
-      ? ok('RBAC', `${user} has all ${held.length} rights that these settings need`)
+      ? ok('RBAC', `${user} has ${share} rights that these settings use`)
       : fail('RBAC', `${user} cannot ${missing.join(', ')}`, applyManifests(cluster)),
     spare.length === 0
       ? ok(
           'spare rights',
-          'no secrets, exec, pod deletes or Deployment patches, and no write for an action that is off',
+          'no cluster-wide right to read secrets, exec, delete pods, patch Deployments, or write for an action that is off',
         )
       : warn(
           'spare rights',

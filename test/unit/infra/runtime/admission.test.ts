@@ -31,3 +31,21 @@ test.each([
     ...onStatus.map((check) => ({ name: 'policy drainguard-budget-status', ...check })),
   ]);
 });
+
+test('"not found" shows that an eviction would be accepted, but nothing about a budget that has just gone', async () => {
+  const notFound = () => Promise.reject(new OutsideError('not-found', 'not found'));
+  const apis = {
+    core: { createNamespacedPodEviction: notFound },
+    policy: {
+      listPodDisruptionBudgetForAllNamespaces: async () => ({
+        items: [{ metadata: { namespace: 'shop', name: 'web' } }],
+      }),
+      patchNamespacedPodDisruptionBudgetStatus: notFound,
+    },
+  };
+  const rights = ['create pods/eviction', 'patch poddisruptionbudgets/status'];
+  expect(await checkAdmission((use) => use(apis), cluster, rights)).toMatchObject([
+    { status: 'fail', detail: 'a foreign change would be accepted' },
+    { status: 'fail', detail: 'not found', fix: expect.stringContaining('try again') },
+  ]);
+});
