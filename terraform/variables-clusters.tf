@@ -14,6 +14,8 @@ variable "clusters" {
     timing   = optional(map(string), {})
     limits   = optional(map(number), {})
     endpoint = optional(string)
+    # Named only so that it is refused. Terraform would drop it in silence.
+    rules = optional(list(object({})))
   }))
 
   validation {
@@ -53,6 +55,10 @@ variable "clusters" {
       ]
     ]))
     error_message = "A cluster's timing and limits take the same keys and values as the variables of those names."
+  }
+  validation {
+    condition     = alltrue([for cluster in var.clusters : cluster.rules == null])
+    error_message = "An entry takes no rules here. Put them in the rules input, with match = { clusters = [\"NAME\"] }."
   }
   validation {
     condition     = alltrue([for cluster in var.clusters : contains(["act", "observe"], coalesce(cluster.mode, "observe")) && cluster.mode != ""])

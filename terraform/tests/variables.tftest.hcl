@@ -116,6 +116,19 @@ run "refuses_a_misspelt_match_or_timing" {
   expect_failures = [var.clusters, var.rules]
 }
 
+run "refuses_rules_in_an_entry" {
+  command = plan
+
+  variables {
+    clusters = [
+      { name = "prod", location = "us-central1", rules = [{ move = "off" }] },
+      { name = "staging", location = "us-central1" },
+    ]
+  }
+
+  expect_failures = [var.clusters]
+}
+
 run "refuses_repeats" {
   command = plan
 
