@@ -91,13 +91,13 @@ export const workloadSettings = z.strictObject({
    * upgrade, and its loss pages.
    */
   priority: oneOf('critical', 'normal', 'low'),
-  /** `auto`, `approve` or `off`. */
+  /** `auto` moves it unasked, `approve` asks first, and `off` never moves it. */
   move: oneOf('off', 'approve', 'auto'),
-  /** As in `timing`. */
+  /** Its own `timing.settle`. */
   settle: timing.shape.settle,
-  /** As in `timing`. */
+  /** Its own `timing.moveDeadline`. */
   moveDeadline: timing.shape.moveDeadline,
-  /** As in `timing`. */
+  /** Its own `timing.jobWait`. */
   jobWait: timing.shape.jobWait,
   /** If `true`, it gets findings only: no action, and no pause. */
   ignore: z.boolean('must be true or false'),

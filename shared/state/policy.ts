@@ -68,8 +68,10 @@ function matches({ config }: Inputs, workload: Workload, { match }: Rule): boole
 
 /** A sole replica may be a singleton, unless its owner has shown that two of it can run. */
 function mayBeSingleton({ survey, config }: Inputs, workload: Workload): boolean {
-  const { replicas, budgets, autoscaler } = workload;
+  const { replicas, budgets, autoscaler, template } = workload;
   const isDataStore = config.preset !== 'none' && looksLikeDataStore(workload);
+  // Two copies could corrupt a volume that they share. With none, a restart loses the data anyway.
+  if (isDataStore && replicas <= 1 && template.spec.claims.length > 0) return true;
   // Many charts give a database `maxUnavailable: 1`, which asks for no second copy.
   const isBudgeted = userBudgets(budgets).some(
     (budget) => !isDataStore || judgeBudget(survey, budget).allowedAtFullHealth === 0,

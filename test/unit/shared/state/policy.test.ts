@@ -161,6 +161,11 @@ describe('with the preset, a sole replica', () => {
       'asked about',
     ],
     'on a port of Redis, under a budget that only a second copy opens': [[on({ port: 6379 }), budget('web')], 'moved'],
+    'on a port of Redis, under such a budget, with a shared volume': [
+      [on({ port: 6379 }), budget('web')],
+      'asked about',
+      shared,
+    ],
     'with no Service, but critical': [[], 'asked about', undefined, { rules: [{ priority: 'critical' }] }],
     'whose target port is that of PostgreSQL': [on({ port: 80, targetPort: 5432 }), 'asked about'],
     'behind a headless Service': [service('web', { spec: { clusterIP: 'None' } }), 'asked about'],
