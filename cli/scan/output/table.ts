@@ -1,3 +1,4 @@
+import wrapAnsi from 'wrap-ansi';
 import type { Finding } from '../../../shared/model/finding.js';
 import { Multimap } from '../../../shared/model/multimap.js';
 import { keyOf, nameOf } from '../../../shared/model/objects.js';
@@ -27,14 +28,10 @@ const paint = (styles: Styles) => ({
   good: styles.green,
 });
 
-/** A word that is longer than the width gets a line of its own. */
-const wrap = (text: string, width: number): string =>
-  text.replace(new RegExp(`(.{1,${width}}|\\S+)(?: +|$)`, 'gu'), '$1\n').trimEnd();
-
 /** Without a terminal's width, a sentence stays on one line, where grep can find it. */
 function paragraph(text: string, indent: number, columns: number | undefined): string {
   const sentence = printable(text);
-  const wrapped = columns ? wrap(sentence, Math.max(30, Math.min(columns, WIDEST) - indent)) : sentence;
+  const wrapped = columns ? wrapAnsi(sentence, Math.max(30, Math.min(columns, WIDEST) - indent)) : sentence;
   return wrapped.replace(/^/gm, ' '.repeat(indent));
 }
 
