@@ -36,21 +36,23 @@ export async function* events() {
   const deployment = await startDeployment();
   const [empty, respond] = [await startFunction('empty'), await startFunction('respond', deployment.settings)];
   try {
-    const entries = { Repeated: refusalEntry('cart-0'), Ignored: cordonEntry('node-0', { by: USERS.person }) };
-    for (const [name, entry] of Object.entries(entries)) {
+    async function rateOf(name: string, entry: object) {
       const { ours, baseline } = await sideBySide(
         { baseline: () => flood(empty.url, entry), ours: () => flood(respond.url, entry) },
         { rounds: 5, warmUps: 3 },
       );
-      yield compare(`${name} events; an empty function`, ours.rate, baseline.rate, 'a second', { least: 0.5 });
+      return compare(`${name} events; an empty function`, ours.rate, baseline.rate, 'a second', { least: 0.5 });
     }
-    insist(
-      respond
-        .output()
-        .match(/"event":"(signal|junk)"/g)
-        ?.join() === '"event":"signal"',
-      'it did not store just one',
-    );
+    // Only the end of a long output is kept, so each flood is checked before the next.
+    const logged = () => respond.output().match(/(?<="event":")(signal|junk|ignored)(?=")/g) ?? [];
+
+    const repeated = await rateOf('Repeated', refusalEntry('cart-0'));
+    insist(logged().join() === 'signal', 'it did not store just one');
+    yield repeated;
+
+    const ignored = await rateOf('Ignored', cordonEntry('node-0', { by: USERS.person }));
+    insist([...new Set(logged().slice(1))].join() === 'ignored', 'it did not ignore them all');
+    yield ignored;
   } finally {
     await Promise.all([empty.stop(), respond.stop(), deployment.stop()]);
   }
