@@ -57,11 +57,10 @@ function isLeftAlone(state: State, workload: Workload, node: Node): boolean {
       ['done', 'undone', 'denied'].includes(action.state) &&
       state.now < action.startedAt + DAY,
   );
+  const isBack = (action: Action) =>
+    hasLandedBack(action) || (action.state === 'done' && action.node === node.name && workload.replicas === 1);
   // Only a move ahead keeps local traffic, so it is worth another try.
-  const isFinal = (action: Action) =>
-    hasLandedBack(action)
-      ? !hasLocalTraffic(workload)
-      : action.state !== 'done' || (action.node === node.name && workload.replicas === 1);
+  const isFinal = (action: Action) => (isBack(action) ? !hasLocalTraffic(workload) : action.state !== 'done');
   return recent.length >= MAX_A_DAY || recent.some(isFinal);
 }
 

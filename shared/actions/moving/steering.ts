@@ -5,7 +5,7 @@ import { markType, releaseOf, stampOnObject, type MarkOf } from '../../model/mar
 import type { Node, Pod } from '../../model/objects.js';
 import { hasTaint } from '../../model/observation.js';
 import type { FollowUp } from '../../model/plan.js';
-import type { Workload } from '../../model/snapshot.js';
+import { covers, type Workload } from '../../model/snapshot.js';
 import { MINUTE } from '../../model/time.js';
 import { HARD_TAINT } from '../../model/well-known.js';
 import { isDraining } from '../../state/nodes.js';
@@ -27,6 +27,10 @@ function nodesAboutToBeSteered({ admitted }: State) {
 
 export const takesPods = (node: Node): boolean => !node.cordoned && !hasTaint(node, HARD_TAINT);
 
+/** A pass for one drain reads the pods of only a few nodes, and any other may have room too. */
+const unreadNodes = ({ survey: { snapshot } }: State, source: Node) =>
+  snapshot.nodes.filter((node) => node !== source && takesPods(node) && !covers(snapshot.nodesRead, node.name));
+
 /** Undefined while the replacement has nowhere better to go. A taint that every node has would steer nothing. */
 export function nodesToAvoid(state: State, workload: Workload, pod: Pod): Node[] | undefined {
   const source = state.survey.node(pod.node ?? '');
@@ -38,7 +42,12 @@ export function nodesToAvoid(state: State, workload: Workload, pod: Pod): Node[]
     (node) => !hasTaint(node, TAINT) && !aboutToBeSteered.has(node) && !isDraining(state, node.name),
   );
   const own = takesPods(source) ? [source] : [];
-  if (open.some((node) => !isGoing(node))) return [...own, ...fitting.filter(isGoing)].slice(0, MAX_STEERED);
+  if (open.some((node) => !isGoing(node))) {
+    const known = [...own, ...fitting.filter(isGoing)];
+    const all = [...known, ...unreadNodes(state, source).filter(isGoing)];
+    // Where it cannot taint them all, more taints would only put the move back.
+    return all.length <= MAX_STEERED ? all : known.slice(0, MAX_STEERED);
+  }
   const isUsed = ({ name }: Node) => workload.pods.some(({ node }) => node === name);
   const isWorthIt =
     (workload.replicas > 1 && workload.pods.every(({ node }) => node === pod.node)) || needsStandby(state, workload);

@@ -158,6 +158,17 @@ describe('ahead of a drain', () => {
     expect(await step({ objects, gke })).toMatchObject({ writes: [], actions: [] });
   });
 
+  test.each([
+    ['are steered from too', 24, 25],
+    ['are left, if they are too many to steer from', 25, 1],
+  ])('old nodes whose pods were not read %s', async (_, unread, steered) => {
+    const others = Array.from({ length: unread }, (_each, index) => node(`unread-${index}`));
+    const objects = [running('web', ON_A), budget('web'), node('a'), upgraded('n'), others];
+    const { writes } = await step({ objects, gke, read: { nodesRead: new Set(['n']) } });
+    expect(writes.filter((write) => write.startsWith('steer'))).toHaveLength(steered);
+    expect(writes.at(-1)).toBe('release pod default/web-0');
+  });
+
   test('two spreads do not steer each other off the last free node', async () => {
     const objects = [
       running('web', { on: ['a', 'a'] }),

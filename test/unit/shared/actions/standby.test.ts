@@ -86,6 +86,13 @@ describe('its old pod, once the other has settled,', () => {
     expect(spreads(moved)).toEqual(['spread web: done (landed-back)', 'spread web: active']);
   });
 
+  test('leaves that move to be made, if a later one has brought it back to its first node', async () => {
+    const after = 15 * MINUTE;
+    const alone = await later({ isOldGone: true, after }, await later({ after }));
+    const moved = await later({ on: 'a', isOldGone: true, after, inDrain: ['c'] }, alone);
+    expect(spreads(moved)).toEqual(['spread web: done (replaced)', 'spread web: active']);
+  });
+
   test('has no successor while the first drain is late, and leaves the move to a new node to be made', async () => {
     const after = 15 * MINUTE;
     const alone = await later({ isOldGone: true, after }, await later({ after }));
