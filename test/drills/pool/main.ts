@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { format } from 'prettier';
 import { startSandbox } from '../../sandbox/sandbox.js';
 import { darkness, lossOf } from './losses.js';
-import { USUAL_SPEED } from './pace.js';
+import { LARGE_POOL_SPEED } from './pace.js';
 import { playPool, PRESET, type Run } from './play.js';
 import { forced, lostMajority, PROMISES, secondsOf, unfinished } from './promises.js';
 
@@ -21,7 +21,7 @@ function readArguments() {
     allowPositionals: true,
     options: {
       size: { type: 'string', default: '150' },
-      speed: { type: 'string', default: String(USUAL_SPEED) },
+      speed: { type: 'string', default: String(LARGE_POOL_SPEED) },
       way: { type: 'string', multiple: true, default: Object.keys(WAYS) },
     },
   });

@@ -17,6 +17,8 @@ export const PRODUCTION = {
 } as const;
 
 export const USUAL_SPEED = 6;
+/** A pass over 150 workloads must fit in the shortest start, and a faster clock does not make it shorter. */
+export const LARGE_POOL_SPEED = 4;
 
 /** Turns production's seconds into the drill's milliseconds. */
 export const scaledBy = (speed: number) => (seconds: number) => Math.round((seconds * 1000) / speed);

@@ -1,13 +1,12 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { describeWith } from '../../support/needs.js';
 import { useDrill } from '../drill.js';
+import { LARGE_POOL_SPEED } from './pace.js';
 import { playPool, PRESET } from './play.js';
 import { forced, pauses, PROMISES, wentDark } from './promises.js';
 
 /** Longer than GKE's hour on the drill's clock, so that a forced pod is reported as one. */
 const LIMIT_MS = 1_500_000;
-/** A pass must fit in the shortest start, and a faster clock does not make it shorter. */
-const SPEED = 4;
 
 describeWith('control-plane', "a pool is upgraded at GKE's pace, with the preset and nobody awake", () => {
   const drill = useDrill();
@@ -18,7 +17,7 @@ describeWith('control-plane', "a pool is upgraded at GKE's pace, with the preset
   ])('%s', (_name, options) => {
     let run;
     beforeAll(
-      async () => void (run = await playPool(drill.sandbox, { config: PRESET, speed: SPEED, ...options })),
+      async () => void (run = await playPool(drill.sandbox, { config: PRESET, speed: LARGE_POOL_SPEED, ...options })),
       LIMIT_MS,
     );
 
@@ -35,7 +34,7 @@ describeWith('control-plane', "a pool is upgraded at GKE's pace, with the preset
     async () => {
       const run = await playPool(drill.sandbox, {
         config: PRESET,
-        speed: SPEED,
+        speed: LARGE_POOL_SPEED,
         seed: 3,
         size: 12,
         only: 'budgeted',
