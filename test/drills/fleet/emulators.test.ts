@@ -14,14 +14,16 @@ import { describeWith } from '../../support/needs.js';
 import { startProcess, temporaryFolder } from '../../support/processes.js';
 import { until } from '../../support/wait.js';
 import { stuck } from '../pauses/steps.js';
-import { addCluster } from './second-cluster.js';
 
+const STAGING = { project: 'other-project', location: 'us-east1', name: 'staging' };
 const SECRET = 'hunter2-7f3a9c1e';
 const SECRETIVE = {
   container: { env: [{ name: 'PASSWORD', value: `${SECRET}-env` }], args: [`--token=${SECRET}`] },
   annotations: { 'example.com/token': SECRET },
   podAnnotations: { 'example.com/token': SECRET },
 };
+
+const isGuard = ({ metadata }) => metadata.name.startsWith('drainguard-');
 
 async function storedDocuments(firestore) {
   const root = `/v1/projects/${PROJECT}/databases/(default)/documents`;
@@ -36,20 +38,22 @@ describeWith(['control-plane', 'emulators'], 'the whole way, on Pub/Sub and Fire
   });
   async function kept(starting) {
     const part = await starting;
-    closers.push(() => (part.stop ?? part.end ?? part.remove)());
+    closers.push(() => (part.stop ?? part.remove)());
     return part;
   }
 
   test('it pauses, resumes on a click, obeys the commands, and keeps no secret', async () => {
     const options = { nodes: 2, kubelet: { readyAfterMs: 100 }, logs: { delay: 100 }, gke: { lead: Infinity } };
-    const starting = [startSandbox(options), startFirestore(), startPubSub(), startSlack(), temporaryFolder()].map(
-      kept,
-    );
+    const starting = [
+      startSandbox(options),
+      // On the same control plane, each cluster would take the other's guards for its own left-overs.
+      startSandbox({ ...options, nodes: 1, cluster: STAGING }),
+      ...[startFirestore(), startPubSub(), startSlack(), temporaryFolder()],
+    ].map(kept);
     await Promise.allSettled(starting);
-    const [sandbox, firestore, pubsub, slack, folder] = await Promise.all(starting);
-    const staging = await kept(
-      addCluster(sandbox, { project: 'other-project', location: 'us-east1', name: 'staging' }, 'far'),
-    );
+    const [sandbox, staging, firestore, pubsub, slack, folder] = await Promise.all(starting);
+    sandbox.gke.alsoServe(staging.gke);
+    const exclusions = () => Object.keys(staging.gke.exclusions());
 
     const url = `http://127.0.0.1:${await freePort()}`;
     const events = await pubsub.createTopic('events', `${url}/events`);
@@ -61,7 +65,8 @@ describeWith(['control-plane', 'emulators'], 'the whole way, on Pub/Sub and Fire
       actions: { spread: 'off' },
     });
     const file = join(folder.path, 'drainguard.yaml');
-    writeFileSync(file, JSON.stringify({ ...config, clusters: [...config.clusters, staging.entry] }));
+    const clusters = [...config.clusters, { ...STAGING, kubeconfig: staging.kubeconfig('drainguard') }];
+    writeFileSync(file, JSON.stringify({ ...config, clusters }));
     const secrets = { SLACK_BOT_TOKEN: slack.token, SLACK_SIGNING_SECRET: slack.signingSecret };
     const env = { PATH: process.env.PATH, ...firestore.env, ...pubsub.env, ...secrets };
     const printed = [];
@@ -75,12 +80,11 @@ describeWith(['control-plane', 'emulators'], 'the whole way, on Pub/Sub and Fire
     const server = await kept(startProcess(process.execPath, serve, { env }));
     await until('drainguard to listen', async () => (await fetch(`${url}/healthz`)).ok);
     const published = [];
-    sandbox.logs.configure({
-      to({ message: { data, attributes } }) {
-        published.push(Buffer.from(data, 'base64').toString());
-        return pubsub.publish(events, published.at(-1), attributes);
-      },
-    });
+    function publish({ message: { data, attributes } }) {
+      published.push(Buffer.from(data, 'base64').toString());
+      return pubsub.publish(events, published.at(-1), attributes);
+    }
+    for (const { logs } of [sandbox, staging]) logs.configure({ to: publish });
     const sweep = () => fetch(`${url}/sweep`, { method: 'POST' });
     const swept = (what, condition) => until(what, () => sweep().then(condition));
     const says = (text) => slack.transcript().includes(text);
@@ -88,8 +92,8 @@ describeWith(['control-plane', 'emulators'], 'the whole way, on Pub/Sub and Fire
     await sandbox.deploy([
       ...[deployment('web', { on: ['node-1'], ...SECRETIVE }), budget('web', SECRETIVE), service('web', SECRETIVE)],
       ...stuck('db', 'node-2', SECRETIVE),
-      ...stuck('ledger', 'far', SECRETIVE),
     ]);
+    await staging.deploy(stuck('ledger', 'node-1', SECRETIVE));
     // No sweep has run, so only the topic can have told it.
     expect(await sandbox.gke.upgrade().done).toBe('CANCELED');
     const resume = await swept('the button', () =>
@@ -109,28 +113,29 @@ describeWith(['control-plane', 'emulators'], 'the whole way, on Pub/Sub and Fire
     expect(await run('report', id)).toMatch(/resume-upgrade.*U0123/s);
 
     await run('stop', '--cluster', 'staging');
-    const { done } = staging.upgrade();
+    const { done } = staging.gke.upgrade();
     await until('the pause to be skipped', () => says('Did not pause the upgrade'));
-    expect(staging.cancels()).toBe(0);
+    expect(staging.timeline.of('operation-cancelled')).toEqual([]);
     await run('start');
-    await swept('the pause', () => staging.exclusions().length > 0);
+    await swept('the pause', () => exclusions().length > 0);
     await done;
 
     await sandbox.deploy([deployment('api', { on: ['node-1-new', 'node-2-new'], ...SECRETIVE }), service('api')]);
     await sandbox.api.delete('PodDisruptionBudget', 'db', 'default');
     sandbox.gke.upgrade({ version: '1.34.9-gke.300', lead: Infinity });
-    await until('a guard', async () => (await sandbox.marksLeft()).length > 0);
+    await until('a guard', async () => (await sandbox.api.list('PodDisruptionBudget')).some(isGuard));
+    await sweep();
     expect(await run('undo', '--dry-run')).toMatch(
       /prod: Would delete the guard.*staging: Would remove the maintenance/s,
     );
-    expect(staging.exclusions()).toHaveLength(1);
+    expect(exclusions()).toHaveLength(1);
     expect(await run('undo')).toMatch(/Stopped for every cluster.*delete the guard.*remove the maintenance/s);
     await swept('the pause to be over', () => says('A person took it back'));
     await sweep();
-    expect([await sandbox.marksLeft(), staging.exclusions()]).toEqual([[], []]);
+    expect([await sandbox.marksLeft(), exclusions()]).toEqual([[], []]);
     expect(says('was removed or cut short')).toBe(false);
 
-    await sandbox.logs.delivered();
+    await Promise.all([sandbox.logs.delivered(), staging.logs.delivered()]);
     await server.stop('SIGTERM');
     const documents = await storedDocuments(firestore);
     expect(published.filter((entry) => entry.includes(`${SECRET}-env`))).toContainEqual(
