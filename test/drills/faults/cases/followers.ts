@@ -32,6 +32,8 @@ export async function beginFollowed(run) {
 async function finish(run) {
   await run.until('the upgrade ends', () => run.sandbox.timeline.of('operation-ended')[0]);
   await run.until('the incident is closed', () => isClosed(run));
+  // A sweep leaves Slack to a follower that holds the lease, and a follower tells it last as it ends.
+  await run.until('the followers have ended', () => run.followers.every(({ hasEnded }) => hasEnded));
   expect(await changesOf(run)).toEqual(FOLLOWED.changes);
 }
 
