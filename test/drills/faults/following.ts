@@ -10,6 +10,8 @@ import { ledgerIn, loadPages, loadSummaries } from '../../../shared/records/acco
 const LATE_REPORTS = 3;
 /** The meter and the follower share a process, but not a watch. */
 const TOLERANCE = 2 * SECOND;
+/** So a jump of the clock just as an outage begins or ends can fall between their two sightings of it. */
+const SKEWS = [0, -SECOND / 2, SECOND / 2];
 
 /** A large document is stored compressed, and shows no value. Nor does a damaged one that is set aside. */
 export const storedBy = ({ name, args }) =>
@@ -42,6 +44,14 @@ function watchedFrom(run, time) {
     .reduce((end, { from, to }) => (from <= end ? Math.max(end, to) : end), time);
 }
 
+/** What these outages add up to on the harness's clock. The first reading is the meter's own. */
+function lengthsOf(run, outages) {
+  const read = (time, skew) => run.clockAt(time + skew) - skew;
+  const total = (atStart, atEnd) =>
+    outages.reduce((sum, { from, to = Date.now() }) => sum + read(to, atEnd) - read(from, atStart), 0);
+  return SKEWS.flatMap((atStart) => SKEWS.map((atEnd) => total(atStart, atEnd)));
+}
+
 function falseVerdicts(run, workloads) {
   return workloads.flatMap(({ namespace, name, outcome, darkSeconds }) => {
     const key = `${namespace}/${name}`;
@@ -49,12 +59,13 @@ function falseVerdicts(run, workloads) {
     if (!run.sandbox.meter.workloads().includes(key) || (run.followers.length === 0 && run.excused.dark.includes(key)))
       return [];
     const outages = run.sandbox.meter.outages().filter(({ workload }) => workload === key);
-    const darkMs = outages.reduce((sum, { from, to = Date.now() }) => sum + run.clockAt(to) - run.clockAt(from), 0);
+    const readings = lengthsOf(run, outages);
+    const [darkMs] = readings;
     const isWrong =
       outages.length === 0
         ? outcome === 'lost'
         : ['saved', 'unaffected'].includes(outcome) ||
-          (darkSeconds !== null && Math.abs(darkSeconds * SECOND - darkMs) > TOLERANCE);
+          (darkSeconds !== null && readings.every((ms) => Math.abs(darkSeconds * SECOND - ms) > TOLERANCE));
     return isWrong ? [`${key} was dark for ${darkMs} ms, and is told as ${outcome}, with ${darkSeconds} s`] : [];
   });
 }
