@@ -1,5 +1,6 @@
 import { expect } from '@jest/globals';
 import { HOUR, MINUTE } from '../../../../shared/model/time.js';
+import { CLUSTERS_AT_A_TIME } from '../../../../shared/reconcile/reconcile.js';
 import { until } from '../../../support/wait.js';
 import { marked, playOut, STORIES, untilClean, wantNode } from '../stories.js';
 
@@ -46,13 +47,17 @@ export function slackOutages({ row }) {
   add('a fleet whose messages all hang does not keep its last cluster waiting', STORIES.hold, async (run) => {
     run.settings.clusters.unshift(...fleet(run));
     run.fault = (call, proceed) => (call.port === 'chat' ? new Promise(() => {}) : proceed());
+    // Others go first each minute. At the start of a cycle the order is the configured one.
+    const cycle = run.settings.clusters.length * MINUTE;
+    run.advance(cycle - (run.clock() % cycle));
     await wantNode(run);
     const instance = await run.start();
     void instance.sweep();
     await until('the pods are held', async () => (await marked(run, 'held')).length === 2, { timeoutMs: 40_000 });
+    const hanging = () => run.calls.filter(({ port }) => port === 'chat');
+    await until('enough messages hang to fill every turn', () => hanging().length >= CLUSTERS_AT_A_TIME);
     await instance.stop();
     run.fault = (_, proceed) => proceed();
-    expect(run.calls.filter(({ port }) => port === 'chat').length).toBeGreaterThanOrEqual(20);
     run.outlastLease();
   });
 }
