@@ -3,12 +3,12 @@ import type { KubernetesObject, V1ObjectMeta } from '@kubernetes/client-node';
 import { GUARDED } from '../../../shared/actions/guarding/run-once.js';
 import { STEERED } from '../../../shared/actions/moving/steering.js';
 import type { ClusterConfig } from '../../../shared/config/config.js';
-import { failedWith, messageOf } from '../../../shared/model/failure.js';
+import { failedWith } from '../../../shared/model/failure.js';
 import { GUARD, GUARD_PREFIX, MARKED_LABEL } from '../../../shared/model/marks.js';
 import { isManagedNamespace } from '../../../shared/model/well-known.js';
 import type { Apis } from '../../kubernetes/api.js';
 import type { KubeCluster } from '../../kubernetes/cluster.js';
-import { fail, ok, warn, type Check } from './check.js';
+import { attempt, fail, ok, warn, type Check } from './check.js';
 import { applyManifests, podMarksOf } from './needs.js';
 
 type Call = KubeCluster['call'];
@@ -157,14 +157,12 @@ export async function checkAdmission(call: Call, cluster: ClusterConfig, rights:
       : 'Repair or remove the webhook, if one is named. Otherwise try again.';
   const checks = policies
     .filter(([, right]) => rights.includes(right))
-    .map(async ([policy, , prepare]) => {
-      try {
+    .map(([policy, , prepare]) =>
+      attempt(`policy ${policy}`, fixFor, async () => {
         const trial = await prepare();
         // A healthy cluster may have no budget to try this policy on, so that gets no warning.
-        return !trial && policy === STATUS_POLICY ? [] : [await judge(call, cluster, policy, trial)];
-      } catch (error) {
-        return [fail(`policy ${policy}`, messageOf(error), fixFor(error))];
-      }
-    });
-  return (await Promise.all(checks)).flat();
+        return !trial && policy === STATUS_POLICY ? undefined : judge(call, cluster, policy, trial);
+      }),
+    );
+  return (await Promise.all(checks)).filter((check) => check !== undefined);
 }

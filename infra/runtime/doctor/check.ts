@@ -22,5 +22,8 @@ export const warn = (name: string, detail: string, fix: string): Check => ({ nam
 export const fail = (name: string, detail: string, fix: string): Check => ({ name, status: 'fail', detail, fix });
 
 /** Runs a check whose calls may fail, so that one failure hides no other check. */
-export const attempt = (name: string, fixFor: (error: unknown) => string, run: () => Promise<Check>): Promise<Check> =>
-  run().catch((error: unknown) => fail(name, messageOf(error), fixFor(error)));
+export const attempt = <Result extends Check | undefined>(
+  name: string,
+  fixFor: (error: unknown) => string,
+  run: () => Promise<Result>,
+): Promise<Result | Check> => run().catch((error: unknown) => fail(name, messageOf(error), fixFor(error)));
