@@ -31,6 +31,10 @@ export class Backlog {
     return this.#sightings.length > 0;
   }
 
+  get isWholeToCome(): boolean {
+    return this.#wanted.later;
+  }
+
   /** Only up to here is it known that nothing was missed. */
   get heardUpTo(): number {
     return Math.min(this.#heardAt.pods, this.#heardAt.nodes + NODES_MAY_LAG);

@@ -30,7 +30,7 @@ export interface Following {
   services: Services;
   cluster: ClusterConfig;
   /** Runs a pass on what is in the inbox. False if another holds the lease. It never throws. */
-  wake: (seen: Seen) => Promise<boolean>;
+  wake: (options: { isQuiet: boolean }) => Promise<boolean>;
   /** The process is shutting down. */
   stop?: AbortSignal | undefined;
 }
@@ -94,10 +94,12 @@ async function watchAndWake(following: Following, tenure: Tenure, watch: Watch, 
 
   async function report(): Promise<void> {
     const seen: Seen = { type: 'seen', since, ...backlog.take(clock()) };
+    // Slack limits how often a message may change, so it is left to a look at the whole that is still to come.
+    const isQuiet = backlog.isWholeToCome;
     await enqueue(store, { cluster, id: `seen ${randomUUID()}`, arrival: seen, now: clock() });
     const giveUpAt = performance.now() + LEASE.patience;
     let triedAt = clock();
-    while (!(await wake(seen)) && !stop?.aborted && performance.now() < giveUpAt) {
+    while (!(await wake({ isQuiet })) && !stop?.aborted && performance.now() < giveUpAt) {
       await sleep(LEASE.retry);
       triedAt = clock();
     }

@@ -1,6 +1,5 @@
 import type { ClusterConfig } from '../config/config.js';
-import { follow } from '../follow/follow.js';
-import type { Seen } from '../model/sighting.js';
+import { follow, type Following } from '../follow/follow.js';
 import type { Services } from '../ports/services.js';
 import type { Reconcile } from './reconcile.js';
 
@@ -12,10 +11,9 @@ export async function followAndReconcile(
   stop: AbortSignal | undefined,
 ): Promise<void> {
   const inHand = new Set<Promise<unknown>>();
-  const wake = ({ namespaces }: Seen) =>
+  const wake: Following['wake'] = (options) =>
     new Promise<boolean>((onPassed) => {
-      // Slack limits how often a message may change, and a look at the whole follows every other.
-      const work = reconcile([cluster], 'arrival', { isQuiet: namespaces !== 'all', onPassed });
+      const work = reconcile([cluster], 'arrival', { ...options, onPassed });
       inHand.add(work);
       void work.finally(() => inHand.delete(work));
     });

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from '../../../../shared/model/time.js';
 import { loadAccount } from '../../../../shared/records/accounts.js';
 import { until } from '../../../support/wait.js';
 import { isReport, isWatching, reportsBy, storedBy } from '../following.js';
-import { changesOf, FOLLOWED, marked } from '../stories.js';
+import { changesOf, FOLLOWED } from '../stories.js';
 import { behindProxy } from './outages.js';
 
 const HAND_OVER = 200 * SECOND;
@@ -235,12 +235,32 @@ export function followers({ row }) {
     }),
   );
 
+  add('its heartbeat tells Slack what is owed, with no sweep', FOLLOWED, async (run) => {
+    run.slack.faults.down = true;
+    const drain = await beginFollowed(run);
+    const [follower] = atWork(run);
+    const callsOf = () => run.calls.filter(({ instance }) => instance === follower);
+    const isHeartbeat = (call) => isReport(call) && storedBy(call).arrival.namespaces.length === 0;
+    // Its first report is empty too.
+    const heartbeat = await until('a heartbeat', () => reportsBy(run, follower).slice(1).find(isHeartbeat));
+    run.slack.heal();
+    const next = await until('its next step', () =>
+      callsOf()
+        .slice(callsOf().indexOf(heartbeat) + 1)
+        .find((call) => call.port === 'chat' || isReport(call)),
+    );
+    expect(next.port).toBe('chat');
+    drain();
+    await finish(run);
+  });
+
   add('the API server restarts in mid-move', FOLLOWED, async (run) => {
     const letPodsStart = run.sandbox.kubelet.holdStarts();
     const drain = await beginFollowed(run);
     const [first] = atWork(run);
     drain();
-    await until('the pod to be released', async () => (await marked(run, 'released'))[0]);
+    // A write shows on the pod before it is audited, and a killed API server never audits it.
+    await until('the release to be audited', async () => (await changesOf(run)).includes('released'));
     await run.sandbox.controlPlane.restartApiServer(() => until('the follower to give up', () => first.hasEnded));
     run.advance(HEARTBEAT);
     await run.until('another follower reports', () => atWork(run)[0]);

@@ -35,6 +35,17 @@ test('a cordon waits for no rest, nor for the whole cluster to be read', () => {
   expect(backlog.take(60_001).namespaces).toBe('all');
 });
 
+test('a look at the whole is to come after a look at a part, but not after itself or a heartbeat', () => {
+  const backlog = new Backlog();
+  backlog.add({ urgency: 'now', namespace: 'shop' });
+  const wakes = [0, 1, 15_001].map((now) => [backlog.take(now).namespaces, backlog.isWholeToCome]);
+  expect(wakes).toEqual([
+    [['shop'], true],
+    ['all', false],
+    [[], false],
+  ]);
+});
+
 test('a report claims no time whose sightings it has left for the next', () => {
   const backlog = new Backlog();
   for (let at = 0; at < 1500; at++) backlog.add({ sighting: { of: 'node', at, name: 'a', change: 'gone' } });
