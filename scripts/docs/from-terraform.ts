@@ -67,3 +67,20 @@ export const grants = (): string =>
       return [role ? code(role) : 'The custom role, below', to, on];
     }),
   );
+
+const listNamed = (name: string) => new RegExp(`^ {2}${name} += \\[[^\\]]*`, 'm').exec(source)?.[0] ?? '';
+
+/** A comment among the role's permissions says where those below it are granted. */
+export function customRole(): string {
+  const [role] = blocks('resource "google_project_iam_custom_role"');
+  const groups = /permissions = concat\(\n {4}# (.*?)\n {2}\)/s.exec(role?.body ?? '')?.[1];
+  if (!groups) throw new Error('The permissions of the custom role need a comment "In WHICH PROJECT.", for the manual');
+  return table(
+    ['Granted', 'Permissions, each after `container.`'],
+    groups.split('\n    # ').map((group) => {
+      const [where = ''] = group.split('.\n');
+      const withLists = group.replace(/local\.(\w+)/g, (_, name: string) => listNamed(name));
+      return [where, codes(withLists.match(/(?<="container\.)[\w.]+/g) ?? [])];
+    }),
+  );
+}

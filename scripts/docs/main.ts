@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { actions, findings, keys, limitKeys, rights, timingKeys, workloadKeys } from './from-source.js';
-import { grants, inputs, outputs } from './from-terraform.js';
+import { customRole, grants, inputs, outputs } from './from-terraform.js';
 
 /** Each part replaces what stands between `<!-- generated: NAME -->` and `<!-- end -->`. */
 const PAGES: Record<string, Record<string, () => string>> = {
@@ -10,7 +10,7 @@ const PAGES: Record<string, Record<string, () => string>> = {
   'docs/configuration.md': { keys, timingKeys, limitKeys, workloadKeys },
   'docs/findings.md': { findings },
   'docs/permissions.md': { rights },
-  'terraform/README.md': { inputs, outputs, grants },
+  'terraform/README.md': { inputs, outputs, grants, customRole },
 };
 
 for (const [page, parts] of Object.entries(PAGES)) {
