@@ -30,7 +30,8 @@ const CAREFUL_FIRST: unknown[] = [true, 'off', 'approve', 'critical', 'normal'];
 const carefulness = (value: unknown) =>
   CAREFUL_FIRST.includes(value) ? CAREFUL_FIRST.indexOf(value) : CAREFUL_FIRST.length;
 
-function annotated<Name extends keyof WorkloadSettings>({ survey }: Inputs, workload: Workload, name: Name) {
+/** What each place says of a setting, the nearest to the pod first. */
+function annotationsOf<Name extends keyof WorkloadSettings>({ survey }: Inputs, workload: Workload, name: Name) {
   const { key, value: schema } = SETTING_ANNOTATIONS[name];
   const { pods, template, controller, ref } = workload;
   const nearestFirst: [string, ({ annotations: Labels } | undefined)[]][] = [
@@ -38,15 +39,28 @@ function annotated<Name extends keyof WorkloadSettings>({ survey }: Inputs, work
     [ref.kind, [controller]],
     ['namespace', [survey.find('namespaces', '', ref.namespace)]],
   ];
-  for (const [place, objects] of nearestFirst) {
-    const texts = objects.flatMap((object) => object?.annotations[key] ?? []);
-    const values = texts
-      .map((text) => schema.safeParse(text))
-      .flatMap((result) => (result.success ? [result.data] : []));
+  return nearestFirst.flatMap(([place, objects]) => {
+    const results = objects.flatMap((object) => object?.annotations[key] ?? []).map((text) => schema.safeParse(text));
+    return results.length > 0 ? [{ results, source: `${key} on its ${place}` }] : [];
+  });
+}
+
+function annotated<Name extends keyof WorkloadSettings>(inputs: Inputs, workload: Workload, name: Name) {
+  for (const { results, source } of annotationsOf(inputs, workload, name)) {
+    const values = results.flatMap((result) => (result.success ? [result.data] : []));
     const [value] = values.sort((a, b) => carefulness(a) - carefulness(b));
-    if (value !== undefined) return { value, source: `${key} on its ${place}` };
+    if (value !== undefined) return { value, source };
   }
   return undefined;
+}
+
+/** Whoever wrote `move: "Off"` or `ignore: "yes"` may have meant that it must never run twice. */
+function askingIfMistyped(inputs: Inputs, workload: Workload, move: Policy['move']): Policy['move'] {
+  if (move.value !== 'auto') return move;
+  const mistyped = (['move', 'ignore'] as const)
+    .map((name) => annotationsOf(inputs, workload, name)[0])
+    .find((nearest) => nearest?.results.some(({ success }) => !success));
+  return mistyped ? { value: 'approve', source: `an unknown value of ${mistyped.source}` } : move;
 }
 
 function matches({ config }: Inputs, workload: Workload, { match }: Rule): boolean {
@@ -112,15 +126,16 @@ function resolve(inputs: Inputs, workload: Workload): Policy {
     return annotated(inputs, workload, name) ?? byRule[0];
   }
   const priority = given('priority')?.value ?? 'normal';
-  const move = given('move') ?? usualMove(inputs, workload, priority === 'critical');
+  const wanted = given('move') ?? usualMove(inputs, workload, priority === 'critical');
+  // Since the first release, an annotation has let it be spread whatever `actions.move` says.
+  const move = annotated(inputs, workload, 'move') ?? underCeiling(inputs, workload, wanted);
   return {
     ignore: isManagedNamespace(workload.ref.namespace) || (given('ignore')?.value ?? false),
     priority,
     settle: given('settle')?.value ?? timing.settle,
     moveDeadline: given('moveDeadline')?.value ?? timing.moveDeadline,
     jobWait: given('jobWait')?.value ?? timing.jobWait,
-    // Since the first release, an annotation has let it be spread whatever `actions.move` says.
-    move: annotated(inputs, workload, 'move') ?? underCeiling(inputs, workload, move),
+    move: askingIfMistyped(inputs, workload, move),
   };
 }
 

@@ -22,7 +22,7 @@ const mistakesIn = (annotations: Labels) => Object.entries(annotations).filter(i
 
 const isAnnotated = ({ annotations }: { annotations: Labels }) => Object.keys(annotations).length > 0;
 
-/** Its key or value is unknown. */
+/** Its key or value is unknown. With an unknown value of `drainguard/move` or `drainguard/ignore`, a move needs approval. */
 export const badAnnotation = rule({ code: 'bad-annotation', title: 'A drainguard annotation is ignored' }, (survey) => {
   const annotated = [
     ...survey.snapshot.namespaces.map((namespace) => ({

@@ -58,6 +58,24 @@ describe('a setting comes from', () => {
       'off',
       /namespace/,
     ],
+    'a mistyped move, which may have meant off': [
+      [running('web', { ...ON_A, annotations: says('Off') }), service('web'), inNamespace('auto')],
+      PRESET,
+      'approve',
+      /^an unknown value of drainguard\/move on its Deployment$/,
+    ],
+    'a mistyped ignore, likewise': [
+      [running('web', { ...ON_A, podAnnotations: { 'drainguard/ignore': 'yes' } }), service('web')],
+      PRESET,
+      'approve',
+      /^an unknown value of drainguard\/ignore on its pod$/,
+    ],
+    'a good annotation that is nearer than a mistyped one': [
+      [running('web', { ...ON_A, annotations: says('auto') }), inNamespace('never')],
+      {},
+      'auto',
+      /on its Deployment/,
+    ],
     'the first rule that gives it': [
       running('web', ON_A),
       { rules: [{ priority: 'low' }, { move: 'auto' }, { move: 'off' }] },
