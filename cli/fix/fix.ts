@@ -3,6 +3,7 @@ import type { Finding } from '../../shared/model/finding.js';
 import { printNote, styles } from '../output/terminal.js';
 import { checkCodes } from '../scan/gate/codes.js';
 import { openGate } from '../scan/gate/gate.js';
+import { codeAndObject } from '../scan/gate/identity.js';
 import type { GateOptions } from '../scan/options.js';
 import { describeProblem, printProblems } from '../scan/output/words.js';
 import { withProgress } from '../scan/progress.js';
@@ -68,7 +69,10 @@ export async function fix(options: FixOptions): Promise<number> {
 
   const { findings, accepted } = sift(after.findings);
   const undecided = findings.filter((finding) => finding.patch && !isDecided(finding));
-  const withoutPatch = findings.filter(({ patch }) => !patch).length;
-  printSummary({ fixed, refused, undecided, withoutPatch, accepted, written: write, files: changed.length });
+  const hadPatch = new Set(before.findings.filter(({ patch }) => patch).map(codeAndObject));
+  const unpatchable = findings.filter(({ patch }) => !patch);
+  const lingering = unpatchable.filter((finding) => hadPatch.has(codeAndObject(finding)));
+  const withoutPatch = unpatchable.length - lingering.length;
+  printSummary({ fixed, refused, undecided, lingering, withoutPatch, accepted, written: write, files: changed.length });
   return refused.length > 0 || problems.length > 0 || opaque.some(mayHoldWorkloads) ? 2 : 0;
 }

@@ -11,11 +11,14 @@ interface Outcome extends Pick<Repair, 'fixed' | 'refused'> {
   files: number;
   /** Those with a patch that waits for `--only`. */
   undecided: Finding[];
+  /** Those that had a patch, and after the edits have none. A saved cluster's pods stay where they are, for example. */
+  lingering: Finding[];
   withoutPatch: number;
   accepted: number;
 }
 
-function* lines({ fixed, refused, written, files, undecided, withoutPatch, accepted }: Outcome): Generator<string> {
+function* lines(outcome: Outcome): Generator<string> {
+  const { fixed, refused, written, files, undecided, lingering, withoutPatch, accepted } = outcome;
   const extent = `${countOf(fixed.length, 'finding')} in ${countOf(files, 'file')}`;
   if (fixed.length === 0) yield 'Nothing was changed.';
   else yield written ? `Fixed ${extent}:` : `With --write, this fixes ${extent}:`;
@@ -30,6 +33,8 @@ function* lines({ fixed, refused, written, files, undecided, withoutPatch, accep
     yield `Yours to decide, and applied only with --only ${code}:`;
     for (const { object, needsJudgement = '' } of findings) yield `  ${keyOf(object)}: ${needsJudgement}`;
   }
+  if (lingering.length > 0) yield 'Still there after these edits:';
+  for (const finding of lingering) yield `  ${codeAndObject(finding)}: ${finding.fix}`;
   if (withoutPatch > 0) yield `No patch for ${countOf(withoutPatch, 'finding')}: see drainguard scan.`;
   if (accepted > 0) yield `Accepted, so left alone: ${countOf(accepted, 'finding')}.`;
 }

@@ -69,6 +69,13 @@ describe('on a repository', () => {
     });
   });
 
+  test("a saved cluster's pods stay together after their patch, and that is not told as having none", async () => {
+    const { fix } = repository({ 'cluster.yaml': readFileSync('examples/observe/cluster.yaml') });
+    const { stderr } = await fix();
+    expect(stderr).toMatch(/Still there after these edits:\n( {2}co-located Deployment shop\/\w+: .*\n){2}/);
+    expect(stderr).toContain('No patch for 1 finding:');
+  });
+
   test('a second replica waits for --only', async () => {
     const { fix, findings } = repository({ 'web.yaml': WEB });
     const single = 'single-replica Deployment store/printer';
