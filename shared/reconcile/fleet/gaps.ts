@@ -125,9 +125,10 @@ async function announce(services: Services, claims: Claim[]): Promise<void> {
   );
   const blocks = [section(`*${title}*`), ...lines, section(`Fix: ${fix}`)];
   const text = `${title}: ${listOf(claims.map(({ subject }) => literal(subject, 200)))}`;
+  // First, so that a Slack that refuses cannot hide the gap from the log.
+  for (const { code, subject } of claims) log.warn({ event: 'gap', code, subject }, title);
   try {
     await chat.post({ channel: first.channel, tag: randomUUID() }, { text, blocks });
-    for (const { code, subject } of claims) log.warn({ event: 'gap', code, subject }, title);
   } catch (error) {
     failed(services)(error);
     await Promise.all(claims.map(({ unnamed }) => saveGap(store, unnamed).catch(failed(services))));

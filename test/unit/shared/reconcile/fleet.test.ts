@@ -17,15 +17,20 @@ const dump = snapshotCluster(readFileSync('examples/observe/cluster.yaml', 'utf8
 /** Idle clusters. `faults` breaks them all, and `reads` notes the deeper reads of each minute. */
 async function startFleet(size: number) {
   const quiet = () => undefined;
-  const [posts, reads, batches] = [[], [], []];
-  const faults = { connect: undefined, list: undefined, missing: [] };
+  const [posts, reads, batches, warnings] = [[], [], [], []];
+  const faults = { connect: undefined, list: undefined, missing: [], chat: undefined };
   let minute = 0;
   const note = (kind, name, answer) => (reads.push({ kind, name, minute }), answer);
   const clusters = Array.from({ length: size }, (_, index) => ({ ...PROD, name: `c${index}`, labels: {}, isUp: true }));
+  const warn = (fields) => void warnings.push(fields);
+  async function post({ channel }, { blocks }) {
+    if (faults.chat) throw faults.chat;
+    return { channel, ts: String(posts.push(JSON.stringify(blocks))) };
+  }
   const services = {
-    ...(await openServices(config, undefined, { log: { debug: quiet, info: quiet, warn: quiet, error: quiet } })),
+    ...(await openServices(config, undefined, { log: { debug: quiet, info: quiet, warn, error: quiet } })),
     clock: () => START + minute * MINUTE,
-    chat: { post: async ({ channel }, { blocks }) => ({ channel, ts: String(posts.push(JSON.stringify(blocks))) }) },
+    chat: { post },
     listClusters: async () => ({ clusters, missingZones: [] }),
     publishBatches: async (published) => void batches.push(...published),
     missingWrites: async ({ name }) => note('rights', name, faults.missing),
@@ -51,8 +56,17 @@ async function startFleet(size: number) {
   }
   const abandonLease = async () => void (await Lease.take(services, (await discovery.all())[0]));
   const skip = (minutes: number) => void (minute += minutes);
-  return { faults, posts, reads, sweepFor, skip, abandonLease };
+  return { faults, posts, reads, warnings, sweepFor, skip, abandonLease };
 }
+
+test('a gap is in the log although Slack refuses its message', async () => {
+  const { faults, posts, warnings, sweepFor } = await startFleet(1);
+  faults.missing = ['patch pods'];
+  faults.chat = new OutsideError('forbidden', 'invalid_auth');
+  await sweepFor(30);
+  expect(posts).toEqual([]);
+  expect(warnings).toContainEqual({ event: 'gap', code: 'no-rights', subject: expect.stringContaining('/c0') });
+});
 
 test('a cluster whose passes keep throwing is named once, and again only after it has been well', async () => {
   const { faults, posts, sweepFor } = await startFleet(1);
