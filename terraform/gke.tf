@@ -44,7 +44,7 @@ resource "google_project_iam_custom_role" "gke" {
   title       = "${var.name} in GKE"
   description = "Reads clusters, operations and workloads, and pauses upgrades if that is enabled. RBAC decides the rest."
   permissions = concat(
-    # In every project.
+    # In each cluster's project.
     ["container.clusters.connect", "container.clusters.get", "container.clusters.list"],
     ["container.operations.get", "container.operations.list"],
     # In a project where `grant_cluster_reads` applies.

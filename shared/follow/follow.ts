@@ -119,7 +119,7 @@ async function watchAndWake(following: Following, tenure: Tenure, watch: Watch, 
       loadClusterState(store, cluster),
     ]);
     if (!isOurs) relievedAt = clock();
-    // The pass that sent for us stores why only when it lets go of the lease.
+    // `following` is stored when a pass gives up the lease, so while one is held its absence says nothing.
     if (!isOurs || !(state.following ?? state.lease)) return false;
     const next = state.following?.dueAt ?? Infinity;
     dueAt = next > metUpTo ? next : Infinity;

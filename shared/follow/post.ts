@@ -1,4 +1,4 @@
-// One follower a cluster.
+// A cluster has one post, a stored lock that lets one follower watch it for a term.
 import { randomUUID } from 'node:crypto';
 import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import { messageOf } from '../model/failure.js';
@@ -35,7 +35,7 @@ export class Tenure {
   }
 
   async take(): Promise<boolean> {
-    // A predecessor that renews its term just now wins one race, and no second.
+    // The last follower may renew its term between our read and our write. It does so only every ten seconds.
     for (let tries = 0; tries < 2; tries++) {
       const post = await this.#load();
       if (!this.#isFree(post.value)) return false;

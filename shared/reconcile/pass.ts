@@ -84,7 +84,7 @@ export async function runPass(session: Session, scope: Scope, waiting: Arrival[]
 
   const [observation, stopped] = await Promise.all([observe(readers, occasion), isStopped()]);
   const { snapshot, gke, isHeadStart } = observation;
-  // Each arrival is judged once, and some need the whole cluster. To a head start they are as if a little late.
+  // Each arrival is judged once, and some need the whole cluster. A head start leaves them to the pass that follows it.
   const arrivals = isHeadStart ? [] : waiting;
   // An idle sweep reads no pods, and need not pay for this.
   const always = snapshot.pods.length > 0 ? await loadAlways(store, config) : [];

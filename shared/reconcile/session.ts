@@ -69,7 +69,7 @@ async function runPasses(session: Session, trigger: Trigger, inbox: InboxEntry[]
     trigger !== 'arrival' ||
     seen.some(({ namespaces }) => namespaces === 'all') ||
     now - (state.lastFullLookAt ?? now) > SWEEP_OVERDUE;
-  // Guards stand in most namespaces, and the follower's look at the whole is never far behind.
+  // Guards stand in most namespaces, so the search for marks is left to the next look at the whole, or the sweep.
   const isGlance = !isSweep && seen.length > 0;
   if (trigger === 'sweep') state.lastSweepAt = now;
   if (isSweep) state.lastFullLookAt = now;

@@ -11,7 +11,7 @@ import { loadIncident, type IncidentRecord } from '../records/incidents.js';
 import { loadDelivery, type Delivery, type PostedPage } from '../records/messages.js';
 import { emptyPage, renderMessages } from './message.js';
 import {
-  doubtWhatIsShown,
+  invalidateDigests,
   findLostPost,
   sendMessage,
   sendNotes,
@@ -67,18 +67,18 @@ async function tellChannel(teller: Teller, known: Told, channel: string): Promis
     const turn = new Turn(teller, record);
     let locked = false;
     try {
-      await turn.keepLock(doubtingWhatChanges(record.value, owed));
+      await turn.keepLock(withoutStaleDigests(record.value, owed));
       locked = true;
       await takeTurn(teller, turn, owed);
     } catch (error) {
       if (!(error instanceof TurnLost)) throw error;
-      if (locked) await doubtWhatIsShown(teller, known.id, channel);
+      if (locked) await invalidateDigests(teller, known.id, channel);
     }
   }
 }
 
 /** After a crash, nobody could tell whether an update had arrived. */
-function doubtingWhatChanges({ shown, pages }: Delivery, owed: Owed): Partial<Delivery> {
+function withoutStaleDigests({ shown, pages }: Delivery, owed: Owed): Partial<Delivery> {
   const isCurrent = (page: PostedPage) =>
     owed.pages.some(({ key, digest }) => key === page.key && digest === page.shown);
   return {

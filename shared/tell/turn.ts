@@ -58,7 +58,7 @@ export class Turn {
 }
 
 /** An instance that stalled past its lock may have put an old view over a newer one. This has it written again. */
-export async function doubtWhatIsShown({ store }: Pick<Services, 'store'>, incident: string, channel: string) {
+export async function invalidateDigests({ store }: Pick<Services, 'store'>, incident: string, channel: string) {
   for (;;) {
     const record = await loadDelivery(store, incident, channel);
     const pages = record.value.pages.map((page) => ({ ...page, shown: undefined }));
