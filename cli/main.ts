@@ -1,37 +1,10 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { messageOf } from '../shared/model/failure.js';
 import { printable } from '../shared/model/text.js';
-import { registerAlways } from './always/command.js';
-import { registerDoctor } from './doctor/command.js';
-import { registerExplain } from './explain/command.js';
-import { registerFix } from './fix/command.js';
 import { written } from './output/terminal.js';
-import { registerReport } from './report/command.js';
-import { registerScan } from './scan/command.js';
-import { registerServe } from './serve/command.js';
-import { registerSwitch } from './switch/command.js';
-import { registerUndo } from './undo/command.js';
-
-const program = new Command('drainguard')
-  .description(manifest.description)
-  .version(manifest.version)
-  .showHelpAfterError('Add --help to see the options.')
-  .exitOverride();
-
-const COMMANDS = [
-  registerScan,
-  registerFix,
-  registerExplain,
-  registerServe,
-  registerReport,
-  registerSwitch,
-  registerAlways,
-  registerUndo,
-  registerDoctor,
-];
-for (const register of COMMANDS) register(program);
+import { program } from './program.js';
 
 // A reader such as `head` may stop early. The command still ends its work, and exits with its own status.
 const streams = [process.stdout, process.stderr];
@@ -50,6 +23,8 @@ function fail(error: unknown): void {
 
 // A hung credential plugin cannot be cancelled, and would keep the process alive after its deadline.
 void program
+  .description(manifest.description)
+  .version(manifest.version)
   .parseAsync()
   .catch(fail)
   .then(() => Promise.all(streams.map((stream) => written(stream, ''))))

@@ -1,6 +1,10 @@
 import type { Command } from 'commander';
 import type { AlwaysOptions } from './always.js';
 
+/**
+ * @needs always: `roles/datastore.viewer`
+ * @needs always --forget: `roles/datastore.user`
+ */
 export function registerAlways(program: Command): void {
   program
     .command('always')

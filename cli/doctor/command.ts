@@ -6,6 +6,13 @@ function parseSeconds(text: string): number {
   return Number(text);
 }
 
+/**
+ * @needs doctor: `roles/datastore.viewer`, {gkeReading} and, with patterns, {gkeListing}
+ * @needs doctor --as: Also `roles/iam.securityReviewer`, and the right to impersonate in the cluster
+ * @needs doctor --end-to-end: `roles/datastore.user`, `container.clusters.get` and `.connect` and, with patterns,
+ *   {gkeListing}. To check every link, also `roles/pubsub.editor`, and `create` and `delete` on budgets in `default`
+ * @needs doctor --bundle: `roles/datastore.viewer`, and `roles/logging.viewer` on the cluster's project
+ */
 export function registerDoctor(program: Command): void {
   program
     .command('doctor')

@@ -30,6 +30,7 @@ To export the logs that it needs:
 ${exportCommand()}
 `;
 
+/** @needs explain: No rights */
 export function registerExplain(program: Command): void {
   program
     .command('explain')

@@ -22,6 +22,7 @@ A file that cannot be opened, or is over 8 MiB, stops the run.
 Exit status: 0; 2 for an error, or if a fix was refused or a manifest could not be read.
 `;
 
+/** @needs fix: No rights */
 export function registerFix(program: Command): void {
   const command = program
     .command('fix')

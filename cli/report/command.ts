@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { FORMATS, GROUPINGS, type ReportOptions } from './options.js';
 
+/** @needs report: `roles/datastore.viewer` */
 export function registerReport(program: Command): void {
   program
     .command('report')

@@ -26,6 +26,12 @@ The annotation drainguard/accept: "CODE,CODE" on an object or its namespace acce
 Exit status: 0; 1 for a finding at or above --fail-on; 2 for an error or an incomplete scan.
 `;
 
+/**
+ * @needs scan: The `list` above, and on {scanOnlyKinds}. With `-f`, no rights
+ * @needs scan --probe: Also {probeRights}
+ * @needs scan --project: Also {gkeListing}, `.get` and `.connect`, and `container.operations.list`
+ * @needs scan --config: With patterns, also {gkeListing}
+ */
 export function registerScan(program: Command): void {
   const command = program
     .command('scan')

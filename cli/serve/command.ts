@@ -6,6 +6,7 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
+/** @needs serve: What the functions are granted. With snapshots and `store: memory`, no rights */
 export function registerServe(program: Command): void {
   program
     .command('serve')

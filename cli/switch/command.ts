@@ -5,6 +5,10 @@ const SWITCHES = [
   { name: 'start', stopped: false, description: 'take actions again after a stop' },
 ];
 
+/**
+ * @needs stop: `roles/datastore.user`
+ * @needs start: `roles/datastore.user`
+ */
 export function registerSwitch(program: Command): void {
   for (const { name, stopped, description } of SWITCHES) {
     program

@@ -1,6 +1,10 @@
 import { Option, type Command } from 'commander';
 import type { UndoFlags } from './undo.js';
 
+/**
+ * @needs undo: The `list` and the writes above
+ * @needs undo --config: Also `roles/datastore.user`, `doctor`'s GKE permissions and, to lift a pause, {gkePausing}
+ */
 export function registerUndo(program: Command): void {
   program
     .command('undo')

@@ -91,7 +91,7 @@ export const findings = (): string =>
     return `### ${code(rule.code)}\n\n${worst}. ${rule.title}. ${commentAbove(source, 'export const') ?? ''}`;
   }).join('\n\n');
 
-const pathOf = ({ resource, subresource }: RbacRule) => (subresource ? `${resource}/${subresource}` : resource);
+export const pathOf = ({ resource, subresource }: RbacRule) => (subresource ? `${resource}/${subresource}` : resource);
 
 export function rights(): string {
   const writers = [...ACTIONS, { name: 'probe', rights: PROBE_RIGHTS }];

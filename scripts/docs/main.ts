@@ -1,6 +1,8 @@
 // `npm run docs` writes the manual's reference tables from the code. With `--check` it names the stale pages instead.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
+import { program } from '../../cli/program.js';
+import { needs } from './from-commands.js';
 import { actions, findings, keys, limitKeys, rights, timingKeys, workloadKeys } from './from-source.js';
 import { customRole, grants, inputs, outputs } from './from-terraform.js';
 
@@ -9,7 +11,7 @@ const PAGES: Record<string, Record<string, () => string>> = {
   'docs/actions.md': { actions },
   'docs/configuration.md': { keys, timingKeys, limitKeys, workloadKeys },
   'docs/findings.md': { findings },
-  'docs/permissions.md': { rights },
+  'docs/permissions.md': { rights, needs: () => needs(program.commands) },
   'terraform/README.md': { inputs, outputs, grants, customRole },
 };
 
