@@ -46,6 +46,7 @@ export function listAll<R extends Resource>(
 
   async function readPage(token: string | undefined, whole: AbortSignal) {
     whole.throwIfAborted();
+    query.signal?.throwIfAborted();
     const path = collectionPath(resource, query.namespace);
     const resourceVersion = query.mayLag && !token ? '0' : undefined;
     const parameters = { ...selectorsFor(query), limit: PAGE_SIZE, continue: token, resourceVersion };
@@ -61,6 +62,7 @@ export function listAll<R extends Resource>(
     const objects: Objects[R][] = [];
     const unparsable = new Map<string | undefined, string>();
     function keep(items: unknown[] | null) {
+      query.signal?.throwIfAborted();
       for (const raw of items ?? []) {
         try {
           objects.push(parseObject(resource, raw));

@@ -107,6 +107,14 @@ export const deservesHeadStart = ({ knownDrains }: Occasion, nodes: Node[], focu
   focus.length <= nodes.length * HEAD_START_SHARE &&
   focus.some((node) => isInDrain(node) && knownDrains?.includes(node.name) === false);
 
+/** Tells whether a node that has changed since `nodes` were read deserves a head start. Undefined if none could. */
+export function headStartTest(occasion: Occasion, nodes: Node[], gke: GkeObservation) {
+  const hasRoom = nodesInFocus(occasion, nodes, gke).length + 1 <= nodes.length * HEAD_START_SHARE;
+  if (!hasRoom || !occasion.knownDrains) return undefined;
+  const knownDrains = [...occasion.knownDrains, ...nodes.filter(isInDrain).map(({ name }) => name)];
+  return (node: Node) => deservesHeadStart({ ...occasion, knownDrains }, nodes, nodesInFocus(occasion, [node], gke));
+}
+
 /** Those that signals or the follower name, or in which something of ours is unfinished. */
 export function namespacesInFocus(occasion: Occasion): string[] {
   const named = signalsIn(occasion.arrivals).map(({ pod, budget }) => pod?.namespace ?? budget?.namespace);

@@ -3,16 +3,18 @@ import type { Node, Pod, Resource } from '../model/objects.js';
 import { RESPONDER_RESOURCES } from '../model/resources.js';
 import { isClaimedByAutoscaler, type Observation } from '../model/observation.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { ClusterReader } from '../ports/cluster.js';
+import type { ClusterReader, Watch } from '../ports/cluster.js';
 import type { GkeReader } from '../ports/gke.js';
 import {
   deservesHeadStart,
+  headStartTest,
   namespacesInFocus,
   needsGkeCluster,
   needsWholeCluster,
   nodesInFocus,
   type Occasion,
 } from './focus.js';
+import { readUnlessUrgent } from './new-drain.js';
 import { Gathering } from './read-cluster.js';
 import { readGke } from './read-gke.js';
 
@@ -28,11 +30,13 @@ const SPARE_NODES = 8;
 /**
  * Reads as little as answers the occasion. It never throws: what it could not read is in the result.
  * A head start answers only the nodes in focus, and leaves the whole cluster still to be read.
+ * Undefined if a drain that deserves one began while the read `mayGiveWay`, and so ended it.
  */
 export async function observe(
-  readers: { cluster: ClusterReader; gke: GkeReader },
+  readers: { cluster: ClusterReader; gke: GkeReader; watch?: Watch },
   occasion: Occasion,
-): Promise<Observation & { isHeadStart?: boolean }> {
+  mayGiveWay = () => false,
+): Promise<(Observation & { isHeadStart?: boolean }) | undefined> {
   const gathering = new Gathering(readers.cluster);
   const [nodes, gke] = await Promise.all([
     gathering.read('nodes'),
@@ -53,7 +57,12 @@ export async function observe(
     const urgent = { ...occasion, searchMarks: false, unsettled: [] };
     return { ...(await readAround(readers.cluster, gathering, focus, urgent)), gke, isHeadStart: true };
   }
-  await gathering.readAll(AFTER_NODES);
+  const deservesOne = headStartTest(occasion, nodes, gke);
+  if (readers.watch && deservesOne) {
+    const isUrgent = (node: Node) => mayGiveWay() && deservesOne(node);
+    const read = (signal: AbortSignal) => gathering.readAll(AFTER_NODES, undefined, signal);
+    if (!(await readUnlessUrgent(readers.watch, isUrgent, read))) return undefined;
+  } else await gathering.readAll(AFTER_NODES);
   const snapshot = gathering.snapshot({ takenAt, namespacesRead: 'all', nodesRead: 'all' });
   return { snapshot, gke, hasAllMarks: snapshot.unreadable.length === 0 };
 }

@@ -56,12 +56,12 @@ export class Gathering {
   }
 
   /** Each resource in each of the namespaces, or everywhere. */
-  async readAll(resources: readonly Resource[], namespaces?: readonly string[]): Promise<void> {
+  async readAll(resources: readonly Resource[], namespaces?: readonly string[], signal?: AbortSignal): Promise<void> {
     await Promise.all(
       resources.flatMap((resource) =>
         namespaces && API_RESOURCES[resource].namespaced
-          ? namespaces.map((namespace) => this.read(resource, { namespace }))
-          : [this.read(resource)],
+          ? namespaces.map((namespace) => this.read(resource, { namespace, signal }))
+          : [this.read(resource, { signal })],
       ),
     );
   }

@@ -9,6 +9,8 @@ export interface ListQuery {
   node?: string;
   /** The server's cache may answer, which costs it little but can be behind. Never for an object that may be written. */
   mayLag?: boolean;
+  /** Once it is aborted, the list fails instead of asking for another page. */
+  signal?: AbortSignal | undefined;
   /** Told once of each namespace with an object that cannot be parsed, which is left out. Without it, the list fails. */
   onUnparsable?: (namespace: string | undefined, reason: string) => void;
 }

@@ -8,7 +8,7 @@ import { unsettledNamespaces } from '../model/ledger.js';
 import { keyOf } from '../model/objects.js';
 import type { ProbeTask } from '../model/plan.js';
 import { isOutage } from '../model/snapshot.js';
-import { MINUTE } from '../model/time.js';
+import { MINUTE, SECOND } from '../model/time.js';
 import type { Occasion } from '../observe/focus.js';
 import { observe } from '../observe/observe.js';
 import { replayedCluster, replayedGke } from '../observe/replay.js';
@@ -40,8 +40,10 @@ interface Scope {
   isSweep: boolean;
   /** Marks are not searched for. */
   isGlance: boolean;
-  /** Drains that keep beginning must not put off the whole cluster for good. */
-  hadHeadStart?: boolean;
+  /** Until then, a drain that begins may put off the read of the whole cluster. */
+  givesWayUntil?: number;
+  /** Drains have put it off for long enough, and get no more head starts. */
+  isOverdue?: boolean;
 }
 
 interface PassResult {
@@ -53,10 +55,12 @@ interface PassResult {
 
 /** How often a cluster with nothing under way is searched for marks, which a write that timed out may yet have left. */
 const MARK_SEARCH_INTERVAL = 10 * MINUTE;
+/** Short enough for a large cluster's guards still to stand within GKE's 90 s lead. */
+const MAX_PUT_OFF = 30 * SECOND;
 
 function occasionOf(
   { services, config, lease: { state }, live, accounts, isLight }: Session,
-  { isSweep, isGlance, hadHeadStart }: Scope,
+  { isSweep, isGlance, isOverdue }: Scope,
   arrivals: Arrival[],
 ): Occasion {
   const now = services.clock();
@@ -67,7 +71,7 @@ function occasionOf(
       (!isLight && now - state.cleanAt >= MARK_SEARCH_INTERVAL) ||
       incidents.some(({ actions }) => actions.some(isUnderWay)));
   const unsettled = isSweep ? unsettledNamespaces(accounts.ledgers) : [];
-  const knownDrains = hadHeadStart || config.snapshot !== undefined ? undefined : (state.inDrain ?? []);
+  const knownDrains = isOverdue || config.snapshot !== undefined ? undefined : (state.inDrain ?? []);
   return { now, isSweep, arrivals, incidents, searchMarks, unsettled, knownDrains };
 }
 
@@ -82,7 +86,13 @@ export async function runPass(session: Session, scope: Scope, waiting: Arrival[]
     : connection;
   const isStopped = async () => (await readStop(store, config)) !== undefined;
 
-  const [observation, stopped] = await Promise.all([observe(readers, occasion), isStopped()]);
+  const { givesWayUntil = occasion.now + MAX_PUT_OFF } = scope;
+  const mayGiveWay = () => clock() < givesWayUntil;
+  const again = (isOverdue: boolean) =>
+    runPass(session, { ...scope, isSweep: true, givesWayUntil, isOverdue }, waiting);
+
+  const [observation, stopped] = await Promise.all([observe(readers, occasion, mayGiveWay), isStopped()]);
+  if (!observation) return again(false);
   const { snapshot, gke, isHeadStart } = observation;
   // Each arrival is judged once, and some need the whole cluster. A head start leaves them to the pass that follows it.
   const arrivals = isHeadStart ? [] : waiting;
@@ -123,7 +133,7 @@ export async function runPass(session: Session, scope: Scope, waiting: Arrival[]
   lease.state.memory = planned.memory;
   await accounts.save(planned.incidents, planned.ledgers);
 
-  if (isHeadStart) return runPass(session, { ...scope, isSweep: true, hadHeadStart: true }, waiting);
+  if (isHeadStart) return again(!mayGiveWay());
   const isProcessed = !snapshot.unreadable.some(isOutage) && gke.operations !== undefined;
   return { hasChanged, isProcessed, wasWhole: snapshot.namespacesRead === 'all', probes: planned.probes };
 }

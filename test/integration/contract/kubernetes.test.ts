@@ -162,6 +162,14 @@ describeWith('control-plane', 'the Kubernetes adapter', () => {
       },
     );
 
+    test('asks for no further page once the list is no longer wanted', async () => {
+      const wanted = new AbortController();
+      proxy.hooks.after = () => wanted.abort();
+
+      await expect(cluster.list('networkPolicies', { signal: wanted.signal })).rejects.toThrow('aborted');
+      expect(proxy.calls).toHaveLength(1);
+    });
+
     test('gives no partial list when a later page fails', async () => {
       proxy.hooks.before = ({ query }) => (query.has('continue') ? { status: 500 } : undefined);
 

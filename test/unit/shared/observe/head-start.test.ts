@@ -1,6 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { snapshotCluster } from '../../../../infra/kubernetes/snapshot.js';
+import { headStartTest } from '../../../../shared/observe/focus.js';
 import { observe } from '../../../../shared/observe/observe.js';
+import { parseObject } from '../../../../shared/parse/objects/index.js';
 import { node } from '../../../sandbox/nodes.js';
 import { draining, scalingDown, unneeded, upgrade } from '../../../support/step.js';
 import { NOW, running } from '../../../support/world.js';
@@ -43,6 +45,31 @@ test.each([
 ])('the whole cluster is read at once when %s', async (_, scene) => {
   expect(await firstRead(scene)).toEqual({ namespaces: 'all', isHeadStart: false, hasAllMarks: true });
 });
+
+test.each([
+  ["GKE's drain", true, { changed: draining('a') }],
+  ["the autoscaler's drain", true, { changed: scalingDown('a') }],
+  ['a new drain beside a known one', true, { changed: draining('a'), going: [draining('b')], size: 100 }],
+  ['a drain that the read began with', false, { changed: draining('b'), going: [draining('b')], size: 100 }],
+  ['a drain in a small pool', false, { changed: draining('a'), size: 49 }],
+  ['one drain too many', false, { changed: draining('a'), going: [draining('b')], size: 99 }],
+  ["a person's cordon", false, { changed: cordonedByPerson }],
+  ['a node that is only unneeded', false, { changed: unneeded('a') }],
+  [
+    "blue-green's cordon",
+    false,
+    { changed: draining('a'), gke: upgrade({ pool: { strategy: 'blue-green', blueGreen: {} } }) },
+  ],
+])(
+  'a read of the whole cluster gives way to %s: %s',
+  (_, isUrgent, { changed, going = [], size = 50, gke = upgrade() }) => {
+    const others = Array.from({ length: size - going.length }, (_, index) => node(`n${index}`));
+    const nodes = [...going, ...others].map((raw) => parseObject('nodes', raw));
+    const sweep = { now: NOW, isSweep: true, arrivals: [], incidents: [], knownDrains: [] };
+
+    expect(headStartTest(sweep, nodes, gke)?.(parseObject('nodes', changed)) ?? false).toBe(isUrgent);
+  },
+);
 
 test('outside an upgrade, a drain is all that there is to read', async () => {
   const read = await firstRead({ going: [scalingDown('a')], gke: { operations: [] } });
