@@ -12,7 +12,7 @@ import type { Services } from '../ports/services.js';
 import { loadClusterState } from '../records/cluster-state.js';
 import { enqueue } from '../records/inbox.js';
 import { Backlog } from './backlog.js';
-import { sendForFollower, Tenure } from './post.js';
+import { PostHolder, sendForFollower } from './post.js';
 import { View, type News } from './view.js';
 
 /** It sends for a successor, and goes on until that one watches too. A request may last 300 s, its last pass included. */
@@ -38,15 +38,15 @@ export interface Following {
 /** Never throws. After a failure, the log and the sweep carry on alone until a pass sends for another follower. */
 export async function follow(following: Following): Promise<void> {
   const { services, cluster, stop } = following;
-  const tenure = new Tenure(services, cluster);
+  const holder = new PostHolder(services, cluster);
   const ending = new AbortController();
   const end = () => ending.abort();
   stop?.addEventListener('abort', end);
   let rest = 0;
   try {
     const { watch } = await services.connect(cluster);
-    if (!watch || stop?.aborted || !(await tenure.isOnOffer())) return;
-    await watchAndWake(following, tenure, watch, ending);
+    if (!watch || stop?.aborted || !(await holder.isOnOffer())) return;
+    await watchAndWake(following, holder, watch, ending);
   } catch (error) {
     rest = failedWith(error, 'forbidden') ? REST_AFTER.refusal : REST_AFTER.failure;
     if (!stop?.aborted)
@@ -59,7 +59,7 @@ export async function follow(following: Following): Promise<void> {
     end();
   }
   try {
-    await tenure.leave(stop?.aborted ? 0 : rest);
+    await holder.leave(stop?.aborted ? 0 : rest);
     // Nodes may have begun to go again while the post was still taken.
     const { following: isWanted } = (await loadClusterState(services.store, cluster)).value;
     if (isWanted && !stop?.aborted) await sendForFollower(services, cluster);
@@ -68,7 +68,7 @@ export async function follow(following: Following): Promise<void> {
   }
 }
 
-async function watchAndWake(following: Following, tenure: Tenure, watch: Watch, ending: AbortController) {
+async function watchAndWake(following: Following, holder: PostHolder, watch: Watch, ending: AbortController) {
   const { services, cluster, wake, stop } = following;
   const { clock, store, log, summon } = services;
   const { signal } = ending;
@@ -89,7 +89,7 @@ async function watchAndWake(following: Following, tenure: Tenure, watch: Watch, 
   const since = clock();
   backlog.heard('nodes', since);
   backlog.heard('pods', since);
-  if (!(await tenure.take())) return;
+  if (!(await holder.take())) return;
   log.info({ event: 'following', cluster: clusterKey(cluster) }, 'Watching nodes and pods');
 
   async function report(): Promise<void> {
@@ -115,7 +115,7 @@ async function watchAndWake(following: Following, tenure: Tenure, watch: Watch, 
     const age = clock() - begunAt;
     const isOld = age >= HAND_OVER_AFTER;
     const [isOurs, { value: state }] = await Promise.all([
-      tenure.keep(isOld ? 'wanted' : 'following'),
+      holder.keep(isOld ? 'wanted' : 'following'),
       loadClusterState(store, cluster),
     ]);
     if (!isOurs) relievedAt = clock();

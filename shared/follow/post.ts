@@ -22,8 +22,8 @@ export async function sendForFollower({ store, clock, log, summon }: Services, c
 }
 
 /** One invocation's hold on the post. */
-export class Tenure {
-  readonly #holder = randomUUID();
+export class PostHolder {
+  readonly #id = randomUUID();
 
   constructor(
     private readonly services: Services,
@@ -47,7 +47,7 @@ export class Tenure {
   /** Renews the term when that is due. False once another has taken over. */
   async keep(state: 'following' | 'wanted'): Promise<boolean> {
     const post = await this.#load();
-    if (post.value.holder !== this.#holder) return false;
+    if (post.value.holder !== this.#id) return false;
     if (post.value.state === state && post.value.until - this.services.clock() > (TERM * 2) / 3) return true;
     return replacePost(this.services.store, post, this.#term(state, TERM));
   }
@@ -55,7 +55,7 @@ export class Tenure {
   /** No follower is sent for during `rest`. */
   async leave(rest: number): Promise<void> {
     const post = await this.#load();
-    if (post.value.holder === this.#holder || this.#isFree(post.value))
+    if (post.value.holder === this.#id || this.#isFree(post.value))
       await replacePost(this.services.store, post, this.#term('resting', rest));
   }
 
@@ -68,6 +68,6 @@ export class Tenure {
   }
 
   #term(state: Post['state'], length: number): Post {
-    return { state, holder: this.#holder, until: this.services.clock() + length };
+    return { state, holder: this.#id, until: this.services.clock() + length };
   }
 }

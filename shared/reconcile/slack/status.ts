@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { ClusterConfig } from '../../config/config.js';
 import { clusterKey } from '../../model/cluster.js';
+import { isOpen } from '../../model/incident.js';
 import { countOf, listOf } from '../../model/text.js';
 import type { Store } from '../../ports/store.js';
 import { loadClusterState, type ClusterState } from '../../records/cluster-state.js';
@@ -33,7 +34,7 @@ async function clusterStatus(store: Store, cluster: ClusterConfig) {
     loadClusterState(store, cluster),
     loadIncidents(store, cluster, 'live'),
   ]);
-  const open = records.map(({ value }) => value).filter(({ closedAt }) => closedAt === undefined);
+  const open = records.map(({ value }) => value).filter(isOpen);
   const told = await Promise.all(open.slice(-MAX_INCIDENTS).map((incident) => loadTold(store, incident)));
   const facts = [
     `${cluster.mode} mode`,
