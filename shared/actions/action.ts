@@ -3,12 +3,13 @@ import type { ActionSetting, Settings } from '../config/settings.js';
 import { done, undone, type Action, type Approval, type Ending } from '../model/action.js';
 import { markedPatch, type Change, type Fields } from '../model/change.js';
 import type { Incident, NewNote } from '../model/incident.js';
+import type { Entry, Help, Prospect } from '../model/ledger.js';
 import { MARK_FORMAT, MARK_PREFIX, type MarkType, type Stamp } from '../model/marks.js';
 import { nameOf, refOf, type ObjectRef, type Pod } from '../model/objects.js';
 import type { FollowUp } from '../model/plan.js';
 import type { Workload } from '../model/snapshot.js';
 import { digest } from '../model/text.js';
-import type { PoolUpgrade, State } from '../state/state.js';
+import type { Disruption, PoolUpgrade, State } from '../state/state.js';
 
 /** Something that an action wants to do. `admit` decides whether it runs, is put to a person, or is only recorded. */
 export interface Proposal
@@ -44,6 +45,18 @@ export interface Trace {
 /** How a begun action goes on: by a write, by ending with no write, or by a page about a pod that it cannot clean up. */
 export type Finish =
   FollowUp | { actionId: string; ending: Ending } | { actionId: string; stranded: Pod; text: string };
+
+/** A workload with a pod on a node that is going. */
+export interface Exposure {
+  workload: Workload;
+  pod: Pod;
+  drain: Disruption;
+}
+
+/** A sentence on why the action does not apply. It is told only if no module has a prospect. */
+export interface Aside {
+  aside: string;
+}
 
 /** Actions that give the same cap share its places. */
 interface Cap {
@@ -96,6 +109,14 @@ export interface ActionModule {
   finish?: (state: Readonly<State>) => Finish[];
   /** In place of `usualEnding`. */
   conclude?: (state: Readonly<State>, action: Action, remaining: Pod[]) => Ending | undefined;
+  /** For the account: whether it would save this workload in act mode, and if not, why. Undefined if it does not apply. */
+  prospect?: (state: Readonly<State>, exposure: Exposure) => Prospect | Aside | undefined;
+  /** For the account: how it is keeping a drain from this pod now, so that the workload counts as saved. */
+  help?: (state: Readonly<State>, workload: Workload, pod: Pod) => Help | undefined;
+  /** For the account: why the workload was lost despite this action, where the action's outcome would not say. */
+  explainLoss?: (action: Action, entry: Entry) => Prospect | undefined;
+  /** It keeps the autoscaler from a node, so other questions about its workload must be answered before it ends. */
+  holdsNode?: boolean;
   /** Written before all else. */
   isUrgent?: boolean;
   /** It comes by the hundred and lasts a whole upgrade, so it is listed last, and a renewal replaces its record. */

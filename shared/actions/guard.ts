@@ -10,9 +10,10 @@ import { isDraining } from '../state/nodes.js';
 import { permission } from '../state/permission.js';
 import { policyOf } from '../state/policy.js';
 import type { State } from '../state/state.js';
-import { actionsOn, isShortOfPods, releasedPods } from '../state/workloads.js';
+import { actionsOn, isHeldBack, isShortOfPods, releasedPods } from '../state/workloads.js';
 import { tellOutcome, type ActionModule, type Proposal } from './action.js';
 import { deleteGuard, podsKeptBy, shutGuard, type GuardMark } from './guarding/budget.js';
+import { outlastedItsWait, prospectOfGuard } from './guarding/prospect.js';
 import { dropped, endingOverReplicas, guardReplicas } from './guarding/replicas.js';
 import { endingOverPod, endOfWait, finishLabels, GUARDED, GUARDED_LABEL, guardRunOnce } from './guarding/run-once.js';
 import { latestRelease, needsNaming } from './naming.js';
@@ -49,6 +50,11 @@ export const guard: ActionModule = {
       state.coverage.isWhole && permission(state, 'guard') === 'auto' && rankOf(state, holder) < rankOf(state, to),
   },
   forWorkload: [propose],
+  prospect: prospectOfGuard,
+  // A guard over several pods lets the first go, and keeps the last.
+  help: ({ survey }, { replicas }, pod) =>
+    survey.budgetsOf(pod).some(isGuard) && (replicas > 1 || isHeldBack(survey, pod)) ? 'guarded' : undefined,
+  explainLoss: outlastedItsWait,
   marks: [GUARD, GUARDED],
   traces: (state) => guardsIn(state).map(({ mark, subject }) => ({ name: 'guard', mark, subject })),
   finish(state) {

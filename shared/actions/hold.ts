@@ -26,10 +26,12 @@ import {
   type Proposal,
 } from './action.js';
 import { EVICTABLE } from './allow-eviction.js';
+import { savedBy } from './prospects.js';
 
 export const hold: ActionModule = {
   name: 'hold',
   byDefault: 'auto',
+  holdsNode: true,
   wording: {
     verb: 'hold',
     doing: 'Holding',
@@ -47,6 +49,12 @@ export const hold: ActionModule = {
   forWorkload: [
     (state, workload) => groupsToHold(state, workload).flatMap((pods) => proposal(state, workload, pods) ?? []),
   ],
+  // Only work ends by itself. For anything else a hold just gains time for a move.
+  prospect: (state, { workload, drain }) =>
+    runsOnce(workload) && drain.cause === 'scale-down' && workload.ref.kind !== 'Pod'
+      ? savedBy(state, ['hold'], 'held until it ended')
+      : undefined,
+  help: (_state, _workload, pod) => (HELD.of(pod) ? 'held' : undefined),
   marks: [HELD],
   traces: tracesOnPods('hold', HELD),
   finish: (state) =>

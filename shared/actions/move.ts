@@ -16,6 +16,7 @@ import { tellOutcome, type ActionModule, type Proposal, type Remark } from './ac
 import { exposedPod, moveAhead } from './moving/ahead.js';
 import { approvedMove, movesByItself, movesOf, obstacleToMove, wasPutBack } from './moving/conditions.js';
 import { MOVING } from './moving/moving.js';
+import { prospectOfMove } from './moving/prospect.js';
 import { alertWarning, release } from './moving/release.js';
 import { nodesToAvoid, steered, takesPods } from './moving/steering.js';
 
@@ -37,6 +38,7 @@ export const move: ActionModule = {
     ended: tellOutcome,
   },
   forWorkload: [outOfDrain, askedAhead, offStuckNode],
+  prospect: prospectOfMove,
 };
 
 function outOfDrain(state: State, workload: Workload): (Proposal | Remark)[] {

@@ -6,6 +6,7 @@ import { isManagedNamespace } from './well-known.js';
 
 /** Worst first. */
 export const OUTCOMES = ['lost', 'unknown', 'restarted', 'saved', 'unaffected'] as const;
+/** Most hopeful first. */
 export const WOULD_SAVE = ['by-itself', 'with-preset', 'with-approval', 'never'] as const;
 const PRIORITIES = ['critical', 'normal', 'low'] as const;
 

@@ -18,6 +18,9 @@ const prospect = z.object({ reason, wouldSave: z.enum(WOULD_SAVE) });
 /** Why a drain would take a workload down, and what would prevent it. */
 export type Prospect = z.infer<typeof prospect>;
 
+const help = z.enum(['moved', 'guarded', 'held']);
+export type Help = z.infer<typeof help>;
+
 const evidence = z.object({
   /** Until one of its nodes drains, it is not in the account. */
   hasMetDrain: z.boolean(),
@@ -50,7 +53,7 @@ const evidence = z.object({
   /** A time that nothing watched, in which the drains of these nodes may have taken it down. */
   gap: span.extend({ nodes: z.array(z.string()) }).optional(),
   /** The nodes whose drain would have taken it down, and what drainguard did about each. */
-  threats: z.array(z.object({ node: z.string(), help: z.enum(['moved', 'guarded', 'held']).optional() })),
+  threats: z.array(z.object({ node: z.string(), help: help.optional() })),
   prospect: prospect.optional(),
   /** Of the outages that there is no room to list. */
   earlierDarkSeconds: z.number(),

@@ -1,5 +1,6 @@
 // The most urgent questions stand in the top message. Every other can be answered in the thread.
 import type { KnownBlock } from '@slack/types';
+import { actionNamed } from '../actions/index.js';
 import { isAboutPool, isUnderWay, type Approval } from '../model/action.js';
 import type { Incident } from '../model/incident.js';
 import { keyOf } from '../model/objects.js';
@@ -25,7 +26,8 @@ export interface Question extends Line {
 
 /** Once a hold ends, the node goes, however long the button lasts. */
 function deadline({ kind, actions }: Incident, { subject, neededBy, expiresAt }: Approval): number {
-  const held = kind === 'scale-down' ? actions.filter((action) => action.name === 'hold' && isUnderWay(action)) : [];
+  const held =
+    kind === 'scale-down' ? actions.filter((each) => actionNamed(each.name).holdsNode && isUnderWay(each)) : [];
   const holdEnds = held.find((action) => keyOf(action.subject) === keyOf(subject))?.until;
   return Math.min(neededBy ?? holdEnds ?? expiresAt, expiresAt);
 }

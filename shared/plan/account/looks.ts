@@ -71,7 +71,7 @@ export function recordLook(look: Look, entry: Entry): void {
   const drain = pod && disruptionOf(state, pod);
   const isHarmed = wentDown(entry) || evidence.cutShort !== undefined;
   if (workload && drain?.incident === incident && pod && (!evidence.prospect || (inDrain.length > 0 && !isHarmed)))
-    evidence.prospect = prospectOf(state, workload, pod, drain);
+    evidence.prospect = prospectOf(state, { workload, pod, drain });
 
   const pods = watched.map(shortUid).sort().slice(0, MAX_LISTED);
   if (inDrain.length > 0 || pods.join() !== evidence.pods.join()) evidence.lookedAt = state.now;

@@ -1,4 +1,5 @@
 // Whether a drain would take a workload down if drainguard did nothing, and what drainguard does about it.
+import { ACTIONS } from '../../actions/index.js';
 import { isMove } from '../../actions/moving/conditions.js';
 import { spareAt } from '../../assess/budget-limits.js';
 import { judgeBudget } from '../../assess/budget.js';
@@ -6,12 +7,12 @@ import { isFailing } from '../../assess/health.js';
 import { runsOnce } from '../../assess/workloads.js';
 import type { Action } from '../../model/action.js';
 import type { Evidence, Ledger } from '../../model/ledger.js';
-import { HELD, isGuard, userBudgets } from '../../model/marks.js';
+import { HELD, userBudgets } from '../../model/marks.js';
 import type { Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { disruptionOf, isDraining } from '../../state/nodes.js';
 import type { Disruption, State } from '../../state/state.js';
-import { isHeldBack, ownedPods, releasedPods, servingPods } from '../../state/workloads.js';
+import { ownedPods, releasedPods, servingPods } from '../../state/workloads.js';
 
 const MAX_THREATS = 5;
 
@@ -52,12 +53,8 @@ function podsInDanger(state: State, ledger: Ledger, workload: Workload, going: P
   );
 }
 
-function helpFor({ survey }: State, workload: Workload, pod: Pod) {
-  if (HELD.of(pod)) return 'held';
-  const isOurs = survey.budgetsOf(pod).some(isGuard);
-  // A guard over several pods lets the first go, and keeps the last.
-  return isOurs && (workload.replicas > 1 || isHeldBack(survey, pod)) ? 'guarded' : undefined;
-}
+const helpFor = (state: State, workload: Workload, pod: Pod) =>
+  ACTIONS.flatMap(({ help }) => help?.(state, workload, pod) ?? []).at(0);
 
 export function threatsTo(
   state: State,

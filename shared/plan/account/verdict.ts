@@ -2,7 +2,7 @@
 import { isBatch } from '../../assess/workloads.js';
 import type { AccountedWorkload, Reason } from '../../model/account.js';
 import type { Incident } from '../../model/incident.js';
-import type { Entry, Evidence } from '../../model/ledger.js';
+import type { Entry, Help } from '../../model/ledger.js';
 import { keyOf } from '../../model/objects.js';
 import type { Look } from './looks.js';
 import { darkSecondsOf, wentDown } from './outages.js';
@@ -10,7 +10,7 @@ import { UNFORESEEN, whatWentWrong } from './prospects.js';
 
 type Verdict = Pick<AccountedWorkload, 'outcome' | 'darkSeconds' | 'reason' | 'wouldSave'>;
 
-const HELP: Record<NonNullable<Evidence['threats'][number]['help']>, (node: string) => string> = {
+const HELP: Record<Help, (node: string) => string> = {
   moved: (node) => `A replacement was started before ${node} took its pods.`,
   guarded: (node) => `The drain of ${node} was made to wait for it.`,
   held: (node) => `The autoscaler was kept from ${node} until it was safe.`,
