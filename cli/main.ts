@@ -15,7 +15,7 @@ for (const stream of streams) {
 }
 
 function fail(error: unknown): void {
-  // Status 1 is kept for findings.
+  // Commander's errors have status 1, which here means findings.
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
   if (error instanceof CommanderError) return;
   process.stderr.write(`drainguard: ${messageOf(error).split('\n').map(printable).join('\n')}\n`);

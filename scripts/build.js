@@ -22,7 +22,7 @@ const clientsIn = (folder, own) => ({
   name: 'clients',
   setup: ({ onResolve }) =>
     onResolve({ filter: /^[^.]/ }, ({ path, importer }) => {
-      // A package may need another version than we do.
+      // A library's own import stays in its bundle, since it may need another version than ours.
       const isOurs = !importer.startsWith(resolve('node_modules')) || path === 'google-gax';
       return CLIENTS.includes(path) && path !== own && isOurs
         ? { path: `${folder}/${fileOf(path)}`, external: true }
@@ -41,7 +41,7 @@ const common = {
   alias: {
     // The Kubernetes client reaches Node's own, which prints a deprecation warning from Node 22 on.
     punycode: 'punycode/punycode.js',
-    // Its `main` is UMD, whose requires no bundler can follow. This is its `module`.
+    // Its `main` is UMD, whose requires no bundler can follow, so its ES module is taken.
     'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
   },
   logLevel: 'warning',

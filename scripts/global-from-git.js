@@ -1,6 +1,6 @@
-// To install from git, npm clones and runs a second npm for the build's tools. That one inherits --global, so it installs
-// no tools, and puts a link to the temporary clone where the package belongs. This mends both.
-// It would also delete the dependencies unpacked so far. Having one bundled, in package.json, makes npm unpack them later.
+// `npm install --global` from git runs a second npm in a temporary clone, to install the build's tools. That npm inherits
+// --global, so it links the clone where the package belongs, and installs no tools. This removes the link and installs them.
+// It would also delete the dependencies unpacked so far; `bundleDependencies` in package.json makes npm unpack them later.
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 

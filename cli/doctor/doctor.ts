@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { gatherBundle } from '../../infra/runtime/doctor/bundle.js';
-import { ok, type Check, type Section } from '../../infra/runtime/doctor/check.js';
+import { ok, type Section } from '../../infra/runtime/doctor/check.js';
 import { EndToEndTest } from '../../infra/runtime/doctor/end-to-end.js';
 import { examine } from '../../infra/runtime/doctor/examine.js';
 import { liveFleet } from '../../infra/runtime/fleet.js';
@@ -59,7 +59,7 @@ const tryEndToEnd = (config: Config, { cluster: wanted, wait }: DoctorOptions, s
     const title = `${clusterKey(cluster)}, end to end`;
     say(styles.bold(title));
 
-    // A second signal ends the process, as usual.
+    // The first Ctrl-C lets the test clean up. The second ends the process.
     const interruption = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interruption.abort());
     const checks = await new EndToEndTest(config, cluster, store, {
@@ -81,7 +81,7 @@ const writeBundle = (config: Config, file: string, wanted: string | undefined, s
   withStore(config, async (store, fleet) => {
     const clusters = wanted === undefined ? fleet.clusters : [findCluster(fleet, wanted)];
     const { drains, checks } = await gatherBundle(config, clusters, store);
-    let result: Check = ok('bundle', checks.length > 0 ? 'not written' : 'not written, as the log has missed no drain');
+    let result = ok('bundle', checks.length > 0 ? 'not written' : 'not written, as the log has missed no drain');
     if (drains.length > 0) {
       await writeFile(file, `${JSON.stringify({ drainguard: manifest.version, drains }, null, 2)}\n`).catch(
         (error: unknown) => {

@@ -15,7 +15,7 @@ export function baseOf({ roots, files }: Tree): string {
   return base;
 }
 
-/** Of bytes, not text, so that it applies whatever the encoding. It has no `diff --git` line, with which git would pass over it in a subfolder. */
+/** A diff of bytes, so that it applies in any encoding. A `diff --git` line would make git skip it in a subfolder. */
 export function diffOf(files: File[], base: string): Buffer {
   const patches = files.map(({ path, bytes, text, encode }) => {
     const name = relative(base, path).replaceAll(sep, '/');

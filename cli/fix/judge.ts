@@ -12,7 +12,7 @@ export interface Judged {
   survey: Survey;
   findings: Finding[];
   problems: Problem[];
-  /** For an object that names none. */
+  /** The namespace of an object in this file that names none. */
   namespaceIn: (file: string) => string;
 }
 

@@ -28,7 +28,7 @@ function hasDirectives(text: string): boolean {
   if (!/\{[{%]|<%|#@/.test(text)) return false;
   let previous = '';
   for (const lexeme of new Lexer().lex(text)) {
-    // This one only announces a scalar.
+    // The lexer emits this control character before a scalar. It is not in the text.
     if (lexeme === '\x1f') continue;
     if (/^(<%|#@[ a-z])/.test(lexeme) || (previous === '{' && /^[{%]/.test(lexeme))) return true;
     previous = lexeme;
@@ -54,7 +54,7 @@ function hasPlaceholder({ node }: Definition): boolean {
   return found;
 }
 
-/** A file that does not parse is refused for that. */
+/** False for a file that does not parse, which is refused later, with the parser's reason. */
 const hasPlaceholders = (text: string) =>
   PLACEHOLDER.test(text) && unlessRefused(() => definitionsIn(text).some(hasPlaceholder)) === true;
 

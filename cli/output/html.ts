@@ -68,7 +68,7 @@ summary { cursor: pointer; }
  * A whole document, which may load nothing and run no script. The body brings its own heading.
  * The classes `card`, `badge`, `muted`, `critical`, `warning`, `info` and `good` follow the reader's theme.
  */
-export const page = (title: string, body: Html, extraCss = ''): string => `<!doctype html>
+export const page = (title: string, body: Html, extraCss: string): string => `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">

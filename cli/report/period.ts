@@ -41,7 +41,7 @@ const STEPS = {
 };
 
 function trendOf(summaries: AccountSummary[], since: number, until: number) {
-  // Nothing older is kept, so a longer period would only add empty months.
+  // Summaries are kept for 400 days, so a longer period would only add empty months.
   const start = Math.max(since, Math.min(until - 400 * DAY, ...summaries.slice(0, 1).map(({ openedAt }) => openedAt)));
   const days = (until - start) / DAY;
   const step: keyof typeof STEPS = days <= 15 ? 'day' : days <= 120 ? 'week' : 'month';
@@ -52,7 +52,7 @@ function trendOf(summaries: AccountSummary[], since: number, until: number) {
   return { step, trend };
 }
 
-/** Each with the reason for its latest loss. */
+/** The workloads that lost, worst first, each with the reason for its latest loss. */
 function losersOf(summaries: AccountSummary[]) {
   const losses = summaries.flatMap(({ cluster, lost }) =>
     lost.map((workload) => ({ cluster: clusterKey(cluster), ...workload })),

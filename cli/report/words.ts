@@ -16,7 +16,6 @@ export const describePeriod = ({ since, until, incidents }: Period): string =>
 export const describeTotals = ({ outcomes: { lost, saved, restarted, unaffected, unknown }, darkSeconds }: Totals) =>
   `${lost} lost${darkSeconds > 0 ? `, dark for ${describeSeconds(darkSeconds)} in all` : ''}; ${saved} saved, ${restarted} restarted, ${unaffected} unaffected, ${unknown} unknown.`;
 
-/** Nothing if nothing was lost. */
 export const whatWouldSave = (totals: Totals, incidents: { mode: 'act' | 'observe' }[]): string[] =>
   totals.outcomes.lost > 0
     ? [describeWouldSave(totals, incidents.some(({ mode }) => mode === 'observe') ? 'observe' : 'act')]

@@ -22,8 +22,8 @@ const objectsIn = ({ lists, others }: Manifests): Meta[] => [
 ];
 
 /**
- * The namespace that the outermost kustomization gives each file, by its absolute path. Where overlays put one file in
- * several, there are none: what an overlay adds must stay in one namespace with its base.
+ * The namespace that the outermost kustomization gives each file, by its absolute path. Empty if overlays put any file
+ * in several namespaces, since what an overlay adds must stay in one namespace with its base.
  */
 export function namespacesGiven(kustomizations: ManifestFile[]): Map<string, string> {
   const byFolder = new Map(kustomizations.map(({ file, kustomization }) => [resolve(dirname(file)), kustomization]));

@@ -27,7 +27,7 @@ interface Merged {
   fragments: Meta[];
 }
 
-/** These only ever add findings, so one that is in doubt is left out. */
+/** These kinds can only add findings, so leaving out an object whose final form is unknown causes no false one. */
 const DROPPED_IN_DOUBT = new Set<Resource>([
   'services',
   'ingresses',

@@ -3,7 +3,7 @@ import type { Severity } from '../../shared/model/finding.js';
 
 export const FORMATS = ['table', 'json', 'sarif', 'html'] as const;
 export const THRESHOLDS = ['critical', 'warning', 'never'] as const;
-/** Repeats the model's list, which would load zod for `--help`. */
+/** A copy of the model's list, since importing that would load zod even for `--help`. */
 const SEVERITIES: Severity[] = ['critical', 'warning', 'info'];
 
 /** Which findings count, for `scan` and `fix` alike. */

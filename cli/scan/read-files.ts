@@ -4,6 +4,7 @@ import { isDumpWithoutBudgets } from '../../shared/assess/doubts.js';
 import { UsageError } from '../../shared/model/failure.js';
 import { keyOf } from '../../shared/model/objects.js';
 import { ALL_RESOURCES } from '../../shared/model/resources.js';
+import type { Snapshot } from '../../shared/model/snapshot.js';
 import { countOf, listOf } from '../../shared/model/text.js';
 import { noManifests, parseManifests } from '../../shared/parse/manifests.js';
 import { parseKustomization } from '../../shared/parse/objects/kustomization.js';
@@ -60,7 +61,7 @@ export async function readFound(
   const kustomizations = new Map<string, ManifestFile>();
   for (const file of files.filter(isKustomization)) kustomizations.set(file, await readManifests(file, read));
   const given = namespacesGiven([...kustomizations.values()]);
-  /** For an object that names none. */
+  /** The namespace of an object in this file that names none. */
   const namespaceIn = (file: string) => namespaces?.[0] ?? given.get(resolve(file)) ?? 'default';
 
   const parts: ManifestFile[] = [];
@@ -94,13 +95,23 @@ export async function readFound(
 
   const hasRunningPods = lists.pods.some(({ node, phase }) => node && phase);
   const isDump = hasRunningPods && lists.nodes.length > 0;
+  const snapshot: Snapshot = {
+    ...lists,
+    origin: isDump ? 'cluster' : 'manifests',
+    takenAt: Date.now(),
+    namespacesRead: namespaces ? new Set(namespaces) : 'all',
+    nodesRead: 'all',
+    unreadable: [],
+    doubts,
+    customResources,
+  };
   const hasKustomization =
     parts.some(({ kustomization }) => kustomization) || others.some(({ group }) => group === 'kustomize.config.k8s.io');
   const customKinds = [...new Set(customResources.flatMap(({ kind, mayMakePods }) => (mayMakePods ? kind : [])))];
   const placed = parts.reduce((sum, part) => sum + (given.has(resolve(part.file)) ? 0 : part.placed), 0);
   const notes = [
     isDump ? FROM_DUMP : hasRunningPods ? FROM_PODS : FROM_MANIFESTS,
-    isDumpWithoutBudgets(lists) && NO_BUDGETS,
+    isDumpWithoutBudgets(snapshot) && NO_BUDGETS,
     hasKustomization && NOT_BUILT,
     fragments.length > 0 &&
       `Not judged, since with no selector they can only be patches: ${listOf(fragments.map(keyOf))}.`,
@@ -110,20 +121,5 @@ export async function readFound(
       `${countOf(placed, 'object')} without a namespace went into default, apart from the rest. Use -n to choose another.`,
     customKinds.length > 0 && `Pods that an operator may make from ${listOf(customKinds, 5)} were not judged.`,
   ];
-  return {
-    description,
-    namespaceIn,
-    problems,
-    notes: notes.filter((note) => note !== false),
-    snapshot: {
-      ...lists,
-      origin: isDump ? 'cluster' : 'manifests',
-      takenAt: Date.now(),
-      namespacesRead: namespaces ? new Set(namespaces) : 'all',
-      nodesRead: 'all',
-      unreadable: [],
-      doubts,
-      customResources,
-    },
-  };
+  return { description, namespaceIn, problems, notes: notes.filter((note) => note !== false), snapshot };
 }

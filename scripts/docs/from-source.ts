@@ -7,6 +7,7 @@ import { RULES } from '../../shared/assess/rules/index.js';
 import { SETTING_ANNOTATIONS } from '../../shared/config/annotations.js';
 import { configFile } from '../../shared/config/schema.js';
 import { PRESETS } from '../../shared/config/settings.js';
+import { Multimap } from '../../shared/model/multimap.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../shared/model/time.js';
 import { code, codes, table } from './markdown.js';
 
@@ -72,14 +73,10 @@ export const workloadKeys = (): string =>
   );
 
 export function actions(): string {
-  const alike = new Map<string, string[]>();
-  for (const { name, byDefault, recommended = byDefault } of ACTIONS) {
-    const setting = byPreset(byDefault, recommended);
-    alike.set(setting, [...(alike.get(setting) ?? []), name]);
-  }
+  const alike = Multimap.of(ACTIONS, ({ byDefault, recommended = byDefault }) => byPreset(byDefault, recommended));
   return table(
     ['Default', 'Actions'],
-    [...alike].map(([setting, names]) => [setting, codes(names)]),
+    [...alike].map(([setting, modules]) => [setting, codes(modules.map(({ name }) => name))]),
   );
 }
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { code, codes, table } from './markdown.js';
 
 const withoutEnding = (file: string) => file.replace(/\.tf$/, '');
-// Without the ending, variables.tf comes before variables-clusters.tf.
+// Sorted without `.tf`, so that variables.tf comes before variables-clusters.tf.
 const source = readdirSync('terraform')
   .filter((file) => file.endsWith('.tf'))
   .map(withoutEnding)

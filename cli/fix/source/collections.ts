@@ -45,7 +45,7 @@ export const appendItems = (page: Page, seq: YAMLSeq, items: unknown[]): Splice[
     ? appendInFlow(page.text, seq, (indent) => items.map((item) => flowText(item, page.style, indent)))
     : [appendInBlock(page, seq, items)];
 
-/** The end of the line before a key and the comments that stand over it. */
+/** Where to insert above a key without parting it from the comments over it. */
 function above(text: string, at: number): number {
   const comment = `${' '.repeat(columnOf(text, at))}#`;
   let end = lineStart(text, at) - 1;
@@ -53,7 +53,7 @@ function above(text: string, at: number): number {
   return end;
 }
 
-/** In block style they go first, next to the key that they belong to, and not after a long pod template. */
+/** In block style, new pairs go at the top of the map, so that they do not land after a long pod template. */
 export function addPairs(page: Page, map: YAMLMap, entries: [string, unknown][]): Splice[] {
   const { text, style } = page;
   if (map.flow) {

@@ -7,7 +7,7 @@ import type { Context } from './rewrite.js';
 
 /** A document, or an item of a list, with its place in the text. */
 export interface Definition {
-  /** A list's own value has no items. */
+  /** For a list, without its `items`: each of those is a definition of its own. */
   value: unknown;
   node: Node | null;
   /** The root of its document. */

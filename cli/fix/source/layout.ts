@@ -75,7 +75,7 @@ export function flowText(value: unknown, { json, step }: Style, indent?: string)
   return stringify([value], FLOW).trim().slice(1, -1).trim();
 }
 
-/** The library cannot put a list level with its key unless a level is two spaces. */
+/** Not the library's `stringify`, which can align a list's dashes with their key only if it indents by two spaces. */
 function linesOf(value: unknown, style: Style): string[] {
   if (!isNested(value)) return [flowText(value, style)];
   if (Array.isArray(value))

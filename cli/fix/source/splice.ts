@@ -7,7 +7,7 @@ export interface Splice {
 
 export const insertAt = (at: number, text: string): Splice => ({ start: at, end: at, text });
 
-/** Files joined with `cat` keep their byte order marks. The last one is UTF-8's, in a file that is not valid UTF-8. */
+/** CR, and a byte order mark at the start of any line, as `cat` leaves them. `EF BB BF` is that mark read as Latin-1. */
 const IRREGULAR = /\r\n?|^\uFEFF|^\xEF\xBB\xBF/gm;
 
 const regular = (found: string) => (found.startsWith('\r') ? '\n' : '');

@@ -48,8 +48,7 @@ export function incidentPage(incident: Incident, account: Account): string {
   const { nodePool, state } = overviewOf(told);
   const title = `${capitalised(kind)}${nodePool === undefined ? '' : ` of pool ${nodePool}`} in ${cluster.name}`;
   const totals = totalsOf(account.workloads);
-  const harm = told.losses;
-  const otherHarm = rows(harm, [
+  const otherHarm = rows(told.losses, [
     { label: 'Workload', cell: ({ subject }) => keyOf(subject), isLong: true },
     { label: 'Why', cell: ({ text }) => text, isLong: true },
   ]);
@@ -63,6 +62,7 @@ export function incidentPage(incident: Incident, account: Account): string {
     <p class="muted">${[id, clusterKey(cluster), describeTime(openedAt), `${mode} mode`, state].join(' · ')}</p>
     ${incident.totals ? tiles(totals) : html`<p>It has no account: no node has gone, or none was kept at the time.</p>`}
     ${whatWouldSave(totals, [incident]).map((text) => html`<p>${text}</p>`)} ${timeline(incident, account)}
-    ${headed('Not saved', harm, otherHarm)} ${outcomeTables(account.workloads)} ${headed('Actions', actions, done)}`;
+    ${headed('Not saved', told.losses, otherHarm)} ${outcomeTables(account.workloads)}
+    ${headed('Actions', actions, done)}`;
   return page(`drainguard: ${title}`, body, REPORT_CSS + CHART_CSS + TIMELINE_CSS);
 }

@@ -9,7 +9,7 @@ import { SECOND } from '../../../shared/model/time.js';
 import { html, type Html } from '../../output/html.js';
 import { timeAxis } from '../../output/time-axis.js';
 
-/** So many nodes are drawn, and as many workloads. */
+/** For the nodes, and again for the workloads. */
 const MAX_LANES = 100;
 
 export const TIMELINE_CSS = `

@@ -46,7 +46,7 @@ async function scanCluster(
     const namespace = options.namespace && (await namespacesIn(reader, options.namespace));
     if (namespace?.length === 0) return undefined;
     for (const name of namespace ?? []) unseen.delete(name);
-    const input = await readLive({ ...options, ...(namespace && { namespace }) }, SILENT, reader);
+    const input = await readLive({ ...options, namespace }, SILENT, reader);
     const { snapshot } = input;
     if (RESOURCES.every((wanted) => snapshot.unreadable.some(({ resource }) => resource === wanted)))
       throw new UsageError(`You may list nothing in it. Ask for roles/container.viewer on ${target.settings.project}.`);
