@@ -1,9 +1,9 @@
 import { RELEASED } from '../model/marks.js';
 import { Multimap } from '../model/multimap.js';
 import type { Node, Pod } from '../model/objects.js';
+import { REPLICA_OWNERS, replicaOwner } from '../model/replica-owner.js';
 import { covers } from '../model/snapshot.js';
 import { countOf } from '../model/text.js';
-import { TEMPLATE_HASH } from '../model/well-known.js';
 import { freshNodes } from './room/fresh-nodes.js';
 import { CORDON_TAINT, meetsTerms, shortage, takenPort, untoleratedTaint, wantsNode } from './room/node-filters.js';
 import { quotaShortage } from './room/quota.js';
@@ -47,12 +47,14 @@ function filterFor(layout: Layout, pod: Pod): Filter {
   };
 }
 
+const HASH_LABELS = new Set(REPLICA_OWNERS.map(({ hashLabel }) => hashLabel));
+
 function layoutFor(survey: Survey, pod: Pod, { count = 1, evicted = false }: RoomOptions): Layout {
   const siblings = count > 1 ? (survey.workloadOf(pod)?.pods ?? []) : [];
   const leaving = [pod, ...siblings.filter((other) => other !== pod && other.node === pod.node && !other.terminating)];
   const released = (old: Pod): Pod => ({
     ...old,
-    labels: Object.fromEntries(Object.entries(old.labels).filter(([key]) => key !== TEMPLATE_HASH)),
+    labels: Object.fromEntries(Object.entries(old.labels).filter(([key]) => !HASH_LABELS.has(key))),
   });
   return new Layout(survey, new Map(leaving.slice(0, count).map((old) => [old, evicted ? undefined : released(old)])));
 }
@@ -111,8 +113,9 @@ export function findRoom(survey: Survey, pod: Pod, options: RoomOptions = {}): R
   if (quota) return { verdict: 'none', nodes: [], reason: quota };
   if (nodes.length === 0) return { verdict: 'unknown', nodes: [], reason: 'no node could be read' };
 
-  const hash = RELEASED.of(pod)?.hash;
-  const replacement = hash ? { ...pod, labels: { ...pod.labels, [TEMPLATE_HASH]: hash } } : pod;
+  const mark = RELEASED.of(pod);
+  const owner = mark && replicaOwner(mark.kind);
+  const replacement = owner ? { ...pod, labels: { ...pod.labels, [owner.hashLabel]: mark.hash } } : pod;
   const isOther = (node: Node) => node.name !== pod.node;
   const isRead = (node: Node) => covers(nodesRead, node.name) && isOther(node);
   const obstacleAmong = (isOffered: typeof isOther) =>

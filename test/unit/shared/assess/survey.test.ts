@@ -8,7 +8,7 @@ import { lagsBehindBalancer } from '../../../../shared/assess/traffic.js';
 import { evictionWebhooks } from '../../../../shared/assess/webhooks.js';
 import { selects } from '../../../../shared/model/selector.js';
 import { node, ZONE_LABEL } from '../../../sandbox/nodes.js';
-import { budget, service } from '../../../sandbox/workloads.js';
+import { budget, rollout, service } from '../../../sandbox/workloads.js';
 import { HOST, podStatus, released, running, spreadOver, world } from '../../../support/world.js';
 
 test('the label index finds what a full search finds', () => {
@@ -89,6 +89,24 @@ describe('room for a replacement', () => {
     });
     expect(room(zoned, spread([])).verdict).toBe('fits');
     expect(room(zoned, spread(['pod-template-hash'])).reason).toBe(`1 node: topology spread by ${HOST}`);
+  });
+
+  test("a Rollout's spread by revision counts the old node as empty too, before and after the release", () => {
+    const hash = 'rollouts-pod-template-hash';
+    const podSpec = spreadOver('web', { whenUnsatisfiable: 'DoNotSchedule', matchLabelKeys: [hash] });
+    const ofRevision = (revision) => ({ metadata: { labels: { app: 'web', [hash]: revision } } });
+    const verdict = (...pods) => {
+      const seen = world([zoned, running('web', { on: ['a', 'b'], podSpec }, pods, rollout)]);
+      return findRoom(seen, seen.snapshot.pods[0]).verdict;
+    };
+    expect(verdict(ofRevision('abc'), ofRevision('abc'))).toBe('none');
+
+    const moving = released('web', 'Rollout-web');
+    const { annotations } = moving.metadata;
+    const mark = JSON.parse(annotations['drainguard/released']);
+    annotations['drainguard/released'] = JSON.stringify({ ...mark, kind: 'Rollout' });
+    expect(verdict(moving, ofRevision('abc'))).toBe('none');
+    expect(verdict(moving, ofRevision('older'))).toBe('fits');
   });
 
   test('each replacement takes room from the next', () => {
