@@ -1,6 +1,6 @@
 // Which workloads and budgets cannot be judged, because the files show only part of what concerns them.
 import { keyOf, type Budget } from '../model/objects.js';
-import type { Doubt, Workload } from '../model/snapshot.js';
+import type { Doubt, ObjectLists, Workload } from '../model/snapshot.js';
 import { labelIndex } from './label-index.js';
 import { memo } from './memo.js';
 import type { Survey } from './survey.js';
@@ -42,7 +42,7 @@ const index = memo((survey: Survey) => {
   };
 });
 
-/** A doubt without a namespace may be about any. */
+/** A doubt that names no namespace applies to all of them. */
 const reaches = (namespaces: Set<string | undefined>, namespace: string) =>
   namespaces.has(namespace) || namespaces.has(undefined);
 
@@ -66,6 +66,6 @@ export function isBudgetInDoubt(survey: Survey, budget: Budget): boolean {
 
 /** `kubectl get all` leaves budgets out, so a dump that has none may not be the whole truth. */
 export const isDumpWithoutBudgets = memo(
-  ({ budgets, pods }: Pick<Survey['snapshot'], 'budgets' | 'pods'>) =>
+  ({ budgets, pods }: ObjectLists) =>
     budgets.length === 0 && pods.some(({ source, node, phase }) => source && node && phase),
 );

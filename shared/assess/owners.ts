@@ -15,7 +15,7 @@ export interface Owners {
   topOf: (pod: Pod) => Workload['ref'];
 }
 
-/** Gives each Rollout with a `workloadRef` its template. What only lends one is no workload of its own. */
+/** Gives each Rollout with a `workloadRef` its template. An object that only lends its template is `idle`: no workload. */
 function resolveRollouts({ rollouts, deployments, replicaSets, origin }: Snapshot) {
   const lenders = new Map(rollouts.length > 0 ? [...deployments, ...replicaSets].map((one) => [keyOf(one), one]) : []);
   const idle = new Set<Controller>();

@@ -66,7 +66,7 @@ export const judgedWorkloads = memo((survey: Survey) =>
 const unfixable = ({ message }: Verdict): Verdict => ({ severity: 'info', message, fix: NO_FIX });
 
 interface WorkloadOptions extends Needs {
-  /** Where a finding keeps its severity. By default, that is outside GKE's namespaces. */
+  /** Where a finding keeps its severity. By default it drops to `info` in kube-system and on what GKE manages. */
   counts?: 'unless-gke-manages-it' | 'everywhere';
 }
 

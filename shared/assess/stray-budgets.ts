@@ -33,9 +33,7 @@ export const selectsNothing = (survey: Survey, budget: Budget): boolean =>
   survey.podsOf(budget).length === 0 &&
   survey.workloadsOf(budget).length === 0 &&
   !statusOfUnseenPods(survey, budget) &&
-  !(budget.selector ? requirementsOf(budget.selector) : []).some(({ values }) =>
-    values.some((value) => operatorLabels(survey).has(value)),
-  );
+  !requirementsOf(budget.selector).some(({ values }) => values.some((value) => operatorLabels(survey).has(value)));
 
 const unprotected = memo(({ workloads }: Survey) =>
   labelIndex(
@@ -74,7 +72,7 @@ function likelyTarget(survey: Survey, { name, namespace }: Budget, requirements:
 
 /** For a budget that selects nothing. */
 export function strayOf(survey: Survey, budget: Budget): Stray | undefined {
-  const requirements = budget.selector ? requirementsOf(budget.selector) : [];
+  const requirements = requirementsOf(budget.selector);
   const target = likelyTarget(survey, budget, requirements);
   if (target) {
     const { labels } = target.template;

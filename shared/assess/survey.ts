@@ -73,7 +73,7 @@ export function survey(snapshot: Snapshot): Survey {
     ({ template }) => template,
   );
 
-  // Manifests seldom hold pods, and then no result is worth keeping.
+  // Most manifests hold no pods. Every answer is then the same empty list, and needs no memo.
   const podsOf =
     snapshot.pods.length > 0
       ? localMemo(({ namespace, selector }: Selecting) => podsMatching(namespace, selector))

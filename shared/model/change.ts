@@ -16,7 +16,7 @@ interface Described {
   text: string;
   /** The action goes on without this change if it fails in one of these ways. */
   tolerates?: FailureReason[];
-  /** Made in place of this and the later changes, if an earlier release's admission policy, or anything at all, refuses it. */
+  /** Replaces this change and the later ones if it is refused. `older-policy`: by an earlier release's admission policy. */
   ifRefused?: { by: 'older-policy' | 'anything'; changes: Change[] };
 }
 

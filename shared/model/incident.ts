@@ -25,7 +25,7 @@ const cause = z.object({
   /** False where a pause is only offered. */
   automatic: z.boolean(),
   since: z.number(),
-  /** While it may yet pass: it justifies a cancel once it is seen at this time or later. */
+  /** Set on a cause that may be brief. It justifies a cancel only if it is still seen at this time. */
   provenAt: z.number().optional(),
 });
 export type Cause = z.infer<typeof cause>;
@@ -85,7 +85,7 @@ const upgrade = z.object({
   unreadSinceStart: z.array(z.string()).default([]),
   /** Keys of the workloads whose operator has been seen to run several pods, and declares no number that can be read. */
   replicated: z.array(z.string()),
-  /** Only for `report`, which has always printed it: the workloads that a guard saved. */
+  /** The workloads that a guard saved. Only `report` reads it, and its JSON must keep the field. */
   guarded: z.array(
     z.object({
       key: z.string(),

@@ -34,7 +34,6 @@ export interface Meta {
   /** Empty in a manifest, as is `resourceVersion`. */
   uid: string;
   resourceVersion: string;
-  generation: number;
   labels: Labels;
   /** Only those that a rule reads: others, such as the last applied configuration, can hold secrets. */
   annotations: Labels;

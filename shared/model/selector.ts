@@ -31,13 +31,12 @@ export const selects = (selector: Selector | undefined, labels: Labels): boolean
   hasLabels(selector.matchLabels, labels) &&
   selector.matchExpressions.every((requirement) => meets(requirement, labels));
 
-export const selectorKeys = (selector: Selector | undefined): string[] =>
-  selector
-    ? [...new Set([...Object.keys(selector.matchLabels), ...selector.matchExpressions.map(({ key }) => key)])]
-    : [];
+const equalTo = ([key, value]: [string, string]): Requirement => ({ key, operator: 'In', values: [value] });
 
 /** Its labels and expressions in one form. */
-export const requirementsOf = ({ matchLabels, matchExpressions }: Selector): Requirement[] => [
-  ...Object.entries(matchLabels).map(([key, value]): Requirement => ({ key, operator: 'In', values: [value] })),
-  ...matchExpressions,
+export const requirementsOf = (selector: Selector | undefined): Requirement[] =>
+  selector ? [...Object.entries(selector.matchLabels).map(equalTo), ...selector.matchExpressions] : [];
+
+export const selectorKeys = (selector: Selector | undefined): string[] => [
+  ...new Set(requirementsOf(selector).map(({ key }) => key)),
 ];

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { jsonText } from '../model/json.js';
-import type { SignedRequest } from './slack-signature.js';
-import { MAX_REQUEST_BYTES } from './slack-signature.js';
+import { MAX_REQUEST_BYTES, type SignedRequest } from './slack-signature.js';
 
 export interface Sender {
   user: string;
@@ -32,7 +31,7 @@ const click = z
     actions: z.tuple([z.object({ action_id: z.string().max(255), value: z.string().max(2000) })]),
   })
   .transform(({ user, team, enterprise, channel, response_url, actions: [action] }): SlackRequest => {
-    // On Enterprise Grid, the sender's is one fixed workspace of the many that they belong to.
+    // On Enterprise Grid a user belongs to many workspaces, and `user.team_id` names only one, so it is left out.
     const teams = [team?.id, enterprise && team ? undefined : user.team_id].filter((each) => each !== undefined);
     return {
       type: 'click',

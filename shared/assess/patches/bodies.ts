@@ -37,7 +37,6 @@ export const newBudget = (namespace: string, name: string, spec: PatchSpec): Bud
   name,
   uid: '',
   resourceVersion: '',
-  generation: 0,
   labels: {},
   annotations: {},
   owners: [],

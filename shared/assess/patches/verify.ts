@@ -70,7 +70,7 @@ export function withSafePatches(before: Survey, findings: Finding[], judge: (sur
   const isNew = ({ code, object, severity }: Finding) =>
     !(code === 'no-budget' && known('single-replica', object)) &&
     !isAtLeast(known(code, object)?.severity ?? 'info', severity);
-  /** Why, as a clause. */
+  /** Why each fix loses its patches, as a clause that follows "it would". */
   const withheld = new Map<Finding, string>();
 
   function tryTogether(fixes: Finding[]): void {
@@ -94,7 +94,7 @@ export function withSafePatches(before: Survey, findings: Finding[], judge: (sur
     }
   }
 
-  /** What is left in a namespace that lost a patch is tried again, since it may have relied on that patch. */
+  /** Once a patch is withheld, the others in its namespace are tried again, since they may have relied on it. */
   function settle(fixes: Finding[]): void {
     for (let left = fixes.filter((fix) => !withheld.has(fix)); left.length > 0;) {
       tryTogether(left);

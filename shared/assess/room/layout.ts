@@ -22,7 +22,7 @@ const repellers = memo(({ snapshot }: Survey) => {
   const load = (labels: string[]) => labels.reduce((sum, label) => sum + index.all(label).length, 0);
   for (const pod of snapshot.pods.filter(occupies)) {
     for (const term of pod.spec.antiAffinity) {
-      const [rarest = [ANY_LABEL]] = (term.selector ? requirementsOf(term.selector) : [])
+      const [rarest = [ANY_LABEL]] = requirementsOf(term.selector)
         .filter(({ operator }) => operator === 'In')
         .map(({ key, values }) => values.map((value) => `${key}=${value}`))
         .sort((a, b) => load(a) - load(b));

@@ -34,7 +34,7 @@ export const noRoom = workloadRule(
   (workload, survey, { canGrow }) => {
     if (workload.pods.length === 0) return undefined;
     // In mid-move, the replacement has already taken the room that it needed.
-    if (!isLongRunning(workload) || workload.pods.some((pod) => isReleased(pod))) return undefined;
+    if (!isLongRunning(workload) || workload.pods.some(isReleased)) return undefined;
     const pods = representatives(survey, workload);
     const unplaced = (evicted: boolean) =>
       pods.flatMap((pod) => {

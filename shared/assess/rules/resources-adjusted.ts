@@ -21,9 +21,7 @@ const describe = (resources: Resources = {}): string =>
 export const resourcesAdjusted = workloadRule(
   { code: 'resources-adjusted', title: 'Autopilot changed requests or limits' },
   ({ controller, pods }) => {
-    const written = (controller?.annotations[RESOURCE_ADJUSTMENT] ? controller : pods[0])?.annotations[
-      RESOURCE_ADJUSTMENT
-    ];
+    const written = [controller, pods[0]].map((one) => one?.annotations[RESOURCE_ADJUSTMENT]).find(Boolean);
     if (!written) return undefined;
     const { input = [], output = [] } = adjustment.safeParse(written).data ?? {};
     const changes = output.flatMap((after) =>

@@ -1,4 +1,3 @@
-// A reclaim ignores budgets, and leaves 15 s to stop.
 import type { Labels, PodSpec, Requirement } from '../../model/objects.js';
 import { isServing } from '../health.js';
 import { isLongRunning, workloadRule } from '../rule.js';

@@ -34,7 +34,6 @@ export const metaOf = (kind: string, written: z.output<typeof metadata>): Meta =
   name: written.name || written.generateName,
   uid: written.uid,
   resourceVersion: written.resourceVersion,
-  generation: written.generation,
   labels: written.labels,
   annotations: written.annotations,
   owners: written.ownerReferences,
