@@ -1,5 +1,6 @@
 // `allow-eviction`: annotate a pod that keeps the autoscaler from its node, so that it may be evicted.
 import { z } from 'zod';
+import { controllerRef } from '../assess/owners.js';
 import { localVolumes } from '../assess/volumes.js';
 import { undone } from '../model/action.js';
 import { markedPatch, restored } from '../model/change.js';
@@ -57,7 +58,7 @@ export const allowEviction: ActionModule = {
 
 function proposal(state: State, workload: Workload, pod: Pod, cause: string): Proposal | undefined {
   const volumes = localVolumes(pod);
-  const isBare = !pod.owners.some(({ controller }) => controller);
+  const isBare = !controllerRef(pod);
   const isForVolumes = cause === 'has.local.storage' && volumes.length > 0;
   if (!isForVolumes && !(cause === 'not.backed.by.controller' && isBare)) return undefined;
   const annotation = isForVolumes ? 'safe-to-evict-local-volumes' : 'safe-to-evict';

@@ -115,7 +115,7 @@ function awaitsMove(state: State, workload: Workload, allowed: number): boolean 
 
 function propose(state: State, workload: Workload): Proposal[] {
   const [budget] = workload.budgets;
-  // It is off unless asked for, so each workload that it could help would be listed as skipped.
+  // It is off by default, and a proposal would then list every workload that it could help as skipped.
   const delay = permission(state, 'delay-eviction') !== 'off' && delayFor(state, workload);
   if (!budget || !delay || DELAYED.of(budget)) return [];
   const { incident, node, stage } = delay.disruption;

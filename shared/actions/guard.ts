@@ -72,8 +72,8 @@ export const guard: ActionModule = {
 const GAVE_WAY = dropped('gave-way', 'its place under limits.guards went to a workload that matters more');
 
 /**
- * Those that matter least, which only a look at the whole cluster can tell. They go once their successors stand, and
- * not while they wait for a replacement. A guard in a drain takes no place.
+ * The guards beyond the limit that matter least, which only a read of the whole cluster can tell. One whose workload
+ * waits for a replacement stays, and one in a drain is not counted.
  */
 function overTheCap(state: State, standing: Guard[]): Guard[] {
   const { guards: limit } = state.config.limits;
@@ -94,10 +94,10 @@ const guardsIn = ({ survey }: State): Guard[] =>
     return mark ? [{ budget, mark, subject: { kind: mark.kind, namespace: budget.namespace, name: mark.name } }] : [];
   });
 
-/** Each of these keeps a new guard from being proposed, for just as long as it holds. */
+/** Endings after which a guard may be proposed again, since the proposal checks the same condition itself. */
 const PASSING = ['overlap', 'ignored', 'owner-deleted', 'gave-way'];
 
-/** Otherwise, one that was dropped, refused or deleted by someone else would only meet the same end again. */
+/** A guard that was dropped, refused or deleted by someone else is not proposed again: it would meet the same end. */
 function propose(state: State, workload: Workload): Proposal[] {
   const wasGivenUp = ({ incident, key }: Proposal) =>
     actionsOn({ incidents: [incident] }, workload).some(

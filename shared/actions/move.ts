@@ -6,7 +6,7 @@ import { DELAYED, isGuard, releaseOf, userBudgets } from '../model/marks.js';
 import type { Pod } from '../model/objects.js';
 import type { Workload } from '../model/snapshot.js';
 import { MINUTE } from '../model/time.js';
-import { blockedDrainOf, blockedFor, disruptionOf, isDraining } from '../state/nodes.js';
+import { blockedDrainOf, blockedFor, disruptionOf, isDraining, upgradeReplacing } from '../state/nodes.js';
 import { permission } from '../state/permission.js';
 import { policyOf } from '../state/policy.js';
 import type { Disruption, State } from '../state/state.js';
@@ -90,7 +90,7 @@ function isNextToLeave(state: State, workload: Workload, pod: Pod): boolean {
   return isAtRisk && !runsOnce(workload) && releasedPods(workload).length === 0 && doomed[0] === pod;
 }
 
-/** What kept a replacement from coming may pass within the drain's hour, but not at once. A denial never passes. */
+/** A move that was put back is tried again after `moveDeadline`, since its obstacle may pass. A denied one never is. */
 const isResting = (state: State, workload: Workload, pod: Pod) =>
   movesOf(state, workload, pod).some(
     (earlier) =>
@@ -108,9 +108,8 @@ function proposal(state: State, workload: Workload, { pod, drain }: StuckPod): P
     ? `Budget ${budget} holds ${pod.name} on ${node.name}, which is being drained.`
     : `${pod.name} may be stopped with ${node.name}, whatever its budget.`;
   const released = release(state, workload, pod, key, 'move');
-  // An approval is good for one move, so this one must not end on the next node to be drained.
-  // Nor must one that a drain waits to see settled: that node's drain could take it first.
-  // And a node that GKE has claimed takes new pods until it is cordoned.
+  // The replacement is steered off the nodes that are going in three cases: an approval is good for only one move, a
+  // delay waits for the replacement to settle, or its own node is claimed but not yet cordoned.
   const own = takesPods(node) ? [node] : [];
   const isAwaited = permission(state, 'delay-eviction') === 'auto';
   const avoided = approval || isAwaited || takesPods(node) ? (nodesToAvoid(state, workload, pod) ?? own) : [];
@@ -135,7 +134,7 @@ function askedAhead(state: State, workload: Workload): Proposal[] {
   const { value, source } = policyOf(state, workload).move;
   if (value !== 'approve') return [];
   const [pod] = servingPods(workload);
-  const pool = state.upgrades.find(({ oldNodes }) => oldNodes.has(pod?.node ?? ''));
+  const pool = upgradeReplacing(state, pod?.node);
   // In a pause no node is going, but it is the time to answer. A yes then waits for the upgrade to go on.
   const isWaiting = pod && pool && !disruptionOf(state, pod) && (pool.upgrade.pause ?? approvedMove(state, pod));
   const exposed = exposedPod(state, workload, isWaiting ? pool.incident : undefined);
@@ -153,9 +152,6 @@ function askedAhead(state: State, workload: Workload): Proposal[] {
   ];
 }
 
-const offStuckNodeQuestion = (workload: Workload, { name, node = '' }: Pod) =>
-  `Move ${workload.key} off ${node}, so that the autoscaler can remove the node? A replacement starts while ${name} still serves.`;
-
 function offStuckNode(state: State, workload: Workload): Proposal[] {
   return podsToUnblock(state, workload)
     .filter(({ pod, cause }) => cause === 'not.enough.pdb' && isBudgetClosed(state, pod))
@@ -166,7 +162,7 @@ function offStuckNode(state: State, workload: Workload): Proposal[] {
         incident: state.scaleDown,
         mustAsk: true,
         reason: `Its budget keeps the autoscaler from removing ${pod.node ?? 'its node'}.`,
-        question: offStuckNodeQuestion(workload, pod),
+        question: `Move ${workload.key} off ${pod.node ?? ''}, so that the autoscaler can remove the node? A replacement starts while ${pod.name} still serves.`,
       }),
     );
 }

@@ -43,7 +43,7 @@ function propose(state: State, pool: PoolUpgrade): (Proposal | Remark)[] {
   const isAsked = mustAsk || permission(state, 'pause-upgrade') === 'approve';
   if (!isAsked && pressing.every(({ provenAt }) => provenAt !== undefined)) return [];
   const shown = isAsked ? [...pressing, ...causes.filter(({ automatic }) => !automatic)] : pressing;
-  // A "no" accepts the risks that were shown. Counting them gives a grave one that comes later a question of its own.
+  // A "no" accepts only the risks that were shown. The key counts the refusals, so a later grave risk is asked anew.
   const refusals = incident.approvals.filter((each) => each.action === 'pause-upgrade' && each.state === 'rejected');
   const { id } = operation;
   return [

@@ -30,7 +30,7 @@ type Verdict =
 export const retryAt = ({ endedAt = 0, outcome }: Action): number =>
   endedAt + (outcome?.code === NO_RIGHT ? MINUTE : 10 * SECOND);
 
-/** Things not done are worth a record, but not at the cost of the records of things done. */
+/** Keeps skipped and observed actions from crowding those that ran out of the stored incident. */
 const MAX_NOT_DONE = 150;
 
 /** Records the proposal in its incident and, if it may run, adds it to `state.admitted`. */

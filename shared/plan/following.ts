@@ -32,7 +32,7 @@ export function following(state: State, ledgers: Ledgers, before: Following | un
   return { dueAt: dueAt < Infinity ? dueAt : undefined };
 }
 
-/** The autoscaler removes a node ten minutes after its soft taint, whose value is that time, or else may keep it for good. */
+/** The soft taint's value is when it was set. A node that has outlasted the usual ten minutes by far may stay for good. */
 const isLingering = ({ taints }: Node, now: number) =>
   taints.some(({ key, value }) => key === SOFT_TAINT && Number(value) * SECOND < now - HOUR);
 

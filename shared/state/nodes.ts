@@ -36,6 +36,9 @@ export const blockedDrainOf = (incident: Incident, node: string): BlockedDrain |
 export const blockedFor = ({ now }: State, { incident, node }: Disruption): number =>
   now - (blockedDrainOf(incident, node.name)?.since ?? now);
 
+export const upgradeReplacing = ({ upgrades }: State, node = ''): PoolUpgrade | undefined =>
+  upgrades.find(({ oldNodes }) => oldNodes.has(node));
+
 /** The upgrade, or other work of GKE's, that will drain this pod's node, even if the autoscaler wants the node too. */
 export function upgradeAhead(state: State, pod: Pod): Incident | undefined {
   if (isTakenByGke(state, pod)) return disruptionOf(state, pod)?.incident;
@@ -69,9 +72,9 @@ export function sharedDisruption(state: State, pods: Pod[]): Disruption | undefi
   return disruption?.stage === 'held' && !pods.some((pod) => HELD.of(pod)) ? undefined : disruption;
 }
 
-/** Longer than a log entry is late. */
+/** A budget delay this long with no log entry means that the entry was lost, and is not just late. */
 export const SILENT_DELAY = 45 * SECOND;
 
-/** Whether the operation's own progress shows it waiting for a budget, in a drain of which no entry has told. */
+/** Whether the operation's own progress shows it waiting for a budget, although no refused eviction was logged. */
 export const isSilentlyBlocked = ({ upgrade, operation }: PoolUpgrade): boolean =>
   (operation?.budgetDelay ?? 0) - (upgrade.knownBudgetDelay ?? Infinity) >= SILENT_DELAY;

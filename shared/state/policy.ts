@@ -107,7 +107,7 @@ function usualMove(inputs: Inputs, workload: Workload, isCritical: boolean): Pol
     : { value: 'auto', source: 'the preset' };
 }
 
-/** Left to itself, a possible singleton falls under `actions.move`. As `auto` it would get round that, as a spread. */
+/** `actions.move` is the ceiling for a possible singleton. Above it, `spread` would move what `move` may not. */
 function underCeiling(inputs: Inputs, workload: Workload, move: Policy['move']): Policy['move'] {
   const ceiling = inputs.config.actions.move ?? 'off';
   const isAbove = move.value === 'auto' && ceiling !== 'auto' && mayBeSingleton(inputs, workload);

@@ -1,4 +1,4 @@
-// The budget that a guard is.
+// The writes that create, shut and delete a guard's PodDisruptionBudget.
 import { isServing } from '../../assess/health.js';
 import type { BudgetRef, Change } from '../../model/change.js';
 import { failsOpen, GUARD, GUARD_PREFIX, MARKED_LABEL, writeMark, type MarkOf } from '../../model/marks.js';

@@ -19,7 +19,7 @@ import { createOpenGuard, guardMark, guardRef } from './budget.js';
 export const GUARDED = markType('guarded', stampOnObject);
 export const GUARDED_LABEL = 'drainguard/guarded';
 
-/** When the pod will have held a drain for long enough, were that drain to begin now at the latest. */
+/** When the drain stops waiting for this pod. A drain that is not yet blocked counts as blocked from now. */
 export function endOfWait(state: State, workload: Workload, pod: Pod): number {
   const drain = disruptionOf(state, pod);
   const waited = drain ? blockedFor(state, drain) : 0;

@@ -9,7 +9,7 @@ import { replicaOwner } from '../../model/replica-owner.js';
 import { selects } from '../../model/selector.js';
 import type { Workload } from '../../model/snapshot.js';
 import { SAFE_TO_EVICT } from '../../model/well-known.js';
-import { canGrow, isDraining } from '../../state/nodes.js';
+import { canGrow, isDraining, upgradeReplacing } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
 import { actionsOn, ownedPods } from '../../state/workloads.js';
@@ -40,13 +40,11 @@ export const movesByItself = (state: State, workload: Workload): boolean =>
 
 /** A person's yes to moving this pod, which has not been used yet. */
 export const approvedMove = ({ incidents }: State, pod: Pod): Approval | undefined =>
-  incidents
-    .map(({ approvals }) =>
-      approvals.find(
-        ({ action, state, targetUid }) => state === 'approved' && action === 'move' && targetUid === pod.uid,
-      ),
-    )
-    .find((found) => found !== undefined);
+  incidents.flatMap(({ approvals }) =>
+    approvals.filter(
+      ({ action, state, targetUid }) => state === 'approved' && action === 'move' && targetUid === pod.uid,
+    ),
+  )[0];
 
 /** GKE may keep such a pod for days, and whoever set the annotation counts on that. */
 export const isPinned = (pod: Pod): boolean => pod.annotations[SAFE_TO_EVICT] === 'false' && !HELD.of(pod);
@@ -59,7 +57,7 @@ export const movesOf = (state: State, workload: Workload, pod: Pod): Action[] =>
 export const LANDED_BACK = 'landed-back';
 export const hasLandedBack = ({ outcome }: Action): boolean => outcome?.code === LANDED_BACK;
 
-/** A replacement that landed on the same node says nothing of a move in a drain, when that node is closed. */
+/** One that landed back does not count: in a drain its node is cordoned, so that cannot happen again. */
 export const wasPutBack = (action: Action): boolean =>
   action.name === 'move' && action.state === 'undone' && !hasLandedBack(action);
 
@@ -83,7 +81,7 @@ export function earlierFailure(state: State, workload: Workload, pod: Pod): Obst
   const failed = movesOf(state, workload, pod).findLast(
     (move) => move.state === 'denied' || (wasPutBack(move) && move.ending),
   );
-  const upgrade = state.upgrades.find(({ oldNodes }) => oldNodes.has(pod.node ?? ''))?.upgrade;
+  const upgrade = upgradeReplacing(state, pod.node)?.upgrade;
   const text =
     failed?.outcome?.text ??
     upgrade?.probes.find(({ namespace }) => namespace === pod.namespace)?.result?.releaseFailure;

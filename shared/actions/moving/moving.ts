@@ -3,7 +3,7 @@ import { isServing } from '../../assess/health.js';
 import { ZONE } from '../../assess/room/fresh-nodes.js';
 import { done, failed, type Action, type Ending } from '../../model/action.js';
 import { RELEASED, releaseOf } from '../../model/marks.js';
-import { keyOf, type Pod } from '../../model/objects.js';
+import { keyOf } from '../../model/objects.js';
 import { REPLICA_OWNERS } from '../../model/replica-owner.js';
 import { ARGO_COMPARE_OPTIONS, ARGO_SYNC_OPTIONS, DELETION_COST } from '../../model/well-known.js';
 import { policyOf } from '../../state/policy.js';
@@ -66,7 +66,7 @@ function afterPodWent(state: State, action: Action): Ending {
 function zoneWarning({ survey }: State, { subject, node }: Action): string {
   const zoneOf = (name = '') => survey.node(name)?.labels[ZONE];
   const workload = survey.workload(keyOf(subject));
-  const serving: Pod[] = workload ? servingPods(workload) : [];
+  const serving = workload ? servingPods(workload) : [];
   const [zone, second] = new Set(serving.map((pod) => zoneOf(pod.node)));
   if (serving.length < 2 || zone === undefined || second !== undefined || zoneOf(node) === zone) return '';
   const hasOtherZones = survey.snapshot.nodes.some(({ labels }) => labels[ZONE] !== zone);

@@ -45,7 +45,7 @@ export function nodesToAvoid(state: State, workload: Workload, pod: Pod): Node[]
   if (open.some((node) => !isGoing(node))) {
     const known = [...own, ...fitting.filter(isGoing)];
     const all = [...known, ...unreadNodes(state, source).filter(isGoing)];
-    // Where it cannot taint them all, more taints would only put the move back.
+    // Where it cannot taint them all, more taints would only delay the move.
     return all.length <= MAX_STEERED ? all : known.slice(0, MAX_STEERED);
   }
   const isUsed = ({ name }: Node) => workload.pods.some(({ node }) => node === name);
@@ -89,7 +89,7 @@ export function steered(
 
 export function finishSteering(state: State): FollowUp[] {
   const { survey, coverage, now, isUndo } = state;
-  // Taking a taint off would put the move that wants it back by a pass.
+  // Taking a taint off would delay the move that wants it by a pass.
   const aboutToBeSteered = nodesAboutToBeSteered(state);
   const awaitsScheduler = (pod: Pod) => {
     const workload = releaseOf(pod) && survey.workloadOf(pod);

@@ -2,7 +2,7 @@ import type { Entry, Ledger } from '../../model/ledger.js';
 import { keyOf } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 
-/** Makes it if there is none. A look fills it in, and its verdict comes last. */
+/** The workload's entry, made blank if there is none yet. `recordLook` and `verdictOn` fill it in. */
 export function entryFor({ entries }: Ledger, ref: Workload['ref'], now: number): Entry {
   const entry: Entry = entries.get(keyOf(ref)) ?? {
     ...ref,

@@ -1,6 +1,7 @@
 // The day's list of nodes that the autoscaler cannot remove. A line stays for as long as the cluster bears it out.
 import { EVICTABLE } from '../../actions/allow-eviction.js';
 import { obstacleToMove } from '../../actions/moving/conditions.js';
+import { controllerRef } from '../../assess/owners.js';
 import type { StuckNode } from '../../model/incident.js';
 import { HELD, releaseOf } from '../../model/marks.js';
 import { nameOf, refOf, type Pod } from '../../model/objects.js';
@@ -64,7 +65,7 @@ function stillBlocks(state: State, pod: Pod, cause: string): boolean {
     case 'not.safe.to.evict.annotation':
       return safeToEvict === 'false';
     case 'not.backed.by.controller':
-      return safeToEvict !== 'true' && !pod.owners.some(({ controller }) => controller);
+      return safeToEvict !== 'true' && !controllerRef(pod);
     default:
       return safeToEvict !== 'true' && !EVICTABLE.of(pod);
   }
