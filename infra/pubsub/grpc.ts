@@ -28,6 +28,8 @@ export function clientOptions(): ClientOptions {
 export const oneAttempt = ({ left }: Deadline): CallOptions => ({
   timeout: left(),
   retry: { retryCodes: [] },
+  // A publish would otherwise wait 10 ms for others to join it.
+  isBundling: false,
 });
 
 interface GeneratedClient {
