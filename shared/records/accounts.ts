@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { accountSummary, summaryOf, type Account, type AccountSummary } from '../model/account.js';
 import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import type { Incident } from '../model/incident.js';
-import { accountIn, emptyLedger, entry, ledgerNode, span, type Ledger } from '../model/ledger.js';
+import { accountIn, entry, ledgerNode, span, type Ledger } from '../model/ledger.js';
 import { keyOf } from '../model/objects.js';
 import { DAY } from '../model/time.js';
 import type { Store } from '../ports/store.js';
@@ -50,7 +50,7 @@ export const ledgerIn = (pages: Page[]): Ledger => ({
  * at every pass, and has a page of its own. It comes last: it says that the entries have all that was seen.
  */
 function layOut({ id, openedAt }: Incident, ledger: Ledger, stored: Page[]): Page[] {
-  const left = { ...emptyLedger(), entries: new Map(ledger.entries), nodes: new Map(ledger.nodes) };
+  const left = { entries: new Map(ledger.entries), nodes: new Map(ledger.nodes) };
   const takeFrom = <T>(from: Map<string, T>, keys: string[]) =>
     keys.flatMap((key) => {
       const value = from.get(key);
@@ -85,6 +85,7 @@ export async function savePages(store: Store, incident: Incident, ledger: Ledger
     before.get(each.id) === textOf(page, each.value) ? each : save(store, PAGES, each);
   const pages = layOut(incident, ledger, stored);
   const saved = await Promise.all(pages.slice(0, -1).map(saveOne));
+  if (saved.includes(undefined)) return undefined;
   saved.push(...(await Promise.all(pages.slice(-1).map(saveOne))));
   return saved.every((each) => each !== undefined) ? saved : undefined;
 }

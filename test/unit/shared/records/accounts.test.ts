@@ -64,3 +64,13 @@ test('a change rewrites only its own page, and a removal moves no other entry', 
   expect(after.filter(({ version }) => !versions.has(version))).toHaveLength(1);
   expect((await loadAccount(store, incident.id)).workloads).toHaveLength(399);
 });
+
+test('a writer that loses a page does not record that it was watching', async () => {
+  const store = memoryStore();
+  const stale = await savePages(store, incident, largest(1), []);
+  await savePages(store, incident, largest(2), stale);
+
+  const late = { ...largest(3), watched: [{ from: NOW, to: NOW + 1000 }] };
+  expect(await savePages(store, incident, late, stale)).toBeUndefined();
+  expect(ledgerIn(await loadPages(store, incident.id)).watched).toEqual([]);
+});
