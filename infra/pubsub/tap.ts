@@ -29,7 +29,7 @@ export async function openTap(topic: string, name: string): Promise<Tap> {
       }
     });
 
-  // Pub/Sub's least, so that one that is left behind keeps little, and goes by itself.
+  // The shortest times that Pub/Sub allows, so that a subscription left behind keeps little and soon expires.
   const shortLived = { messageRetentionDuration: { seconds: 600 }, expirationPolicy: { ttl: { seconds: 86_400 } } };
   try {
     await call((subscriber, options) =>

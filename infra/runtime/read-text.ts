@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { getSystemErrorMap, TextDecoder } from 'node:util';
 import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, UsageError } from '../../shared/model/failure.js';
+import { isRecord } from '../../shared/model/is-record.js';
 
 /** A pipe may deliver a few bytes at a time, too few to tell the encoding or the format. */
 const FIRST_PIECE_BYTES = 16_384;
@@ -46,7 +47,7 @@ export async function* streamText(path: string): AsyncGenerator<string> {
 }
 
 export function unreadableFile(path: string, error: unknown): UsageError {
-  const errno = typeof error === 'object' && error !== null && 'errno' in error ? Number(error.errno) : 0;
+  const errno = isRecord(error) ? Number(error.errno) : 0;
   return new UsageError(
     `Cannot read ${path === '-' ? 'standard input' : path}: ${getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)}.`,
   );

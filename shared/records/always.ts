@@ -4,7 +4,7 @@ import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import { objectRef } from '../model/finding.js';
 import { keyOf, nameOf } from '../model/objects.js';
 import type { Collection, Store } from '../ports/store.js';
-import { load, save, type RecordType } from './record.js';
+import { loadOr, save, type RecordType } from './record.js';
 
 const entry = z.object({ subject: objectRef, by: z.string(), at: z.number() });
 export type Always = z.infer<typeof entry>;
@@ -21,13 +21,13 @@ export const isAlwaysList = (collection: Collection, id: string): boolean =>
   collection === ALWAYS.collection && id.startsWith(ID_PREFIX);
 
 export const loadAlways = async (store: Store, cluster: ClusterRef): Promise<Always[]> =>
-  (await load(store, ALWAYS, idOf(cluster)))?.value ?? [];
+  (await loadOr(store, ALWAYS, idOf(cluster), [])).value;
 
 /** Returns the list as it was. */
 async function change(store: Store, cluster: ClusterRef, edit: (list: Always[]) => Always[]): Promise<Always[]> {
   for (;;) {
-    const { value = [], version } = (await load(store, ALWAYS, idOf(cluster))) ?? {};
-    if (await save(store, ALWAYS, { id: idOf(cluster), value: edit(value), version })) return value;
+    const record = await loadOr(store, ALWAYS, idOf(cluster), []);
+    if (await save(store, ALWAYS, { ...record, value: edit(record.value) })) return record.value;
   }
 }
 

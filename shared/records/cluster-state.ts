@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import { memory } from '../model/memory.js';
 import type { Store } from '../ports/store.js';
-import { load, save, type RecordType, type Versioned } from './record.js';
+import { loadOr, save, type RecordType, type Versioned } from './record.js';
 
 const drain = z.object({ node: z.string(), at: z.number() });
 
 const schema = z.object({
   lease: z.object({ holder: z.string(), until: z.number() }).optional(),
   lastSweepAt: z.number().optional(),
-  /** A storm of signals can keep the sweep from the lease, so any holder makes up for it. */
+  /** A storm of signals can keep the sweep from the lease, so any holder reads the whole cluster once this is old. */
   lastFullLookAt: z.number().optional(),
   lastSignalAt: z.number().optional(),
   /** The nodes that the last look found in drain, and when the log last told of one. */
@@ -22,7 +22,7 @@ const schema = z.object({
   unreachable: z.object({ since: z.number(), reason: z.string() }).optional(),
   /** Why the last session did not end well, if it did not. */
   failure: z.string().optional(),
-  /** How many sessions in a row did not. */
+  /** How many sessions in a row have failed. */
   failures: z.number().optional(),
   /** When the cluster was last seen to hold no mark. Absent while a pass may have left one. */
   cleanAt: z.number().optional(),
@@ -44,10 +44,7 @@ export type ClusterState = z.infer<typeof schema>;
 
 const CLUSTERS: RecordType<ClusterState> = { collection: 'clusters', schema };
 
-export async function loadClusterState(store: Store, cluster: ClusterRef): Promise<Versioned<ClusterState>> {
-  const id = clusterKey(cluster);
-  return (await load(store, CLUSTERS, id)) ?? { id, value: {}, version: undefined };
-}
+export const loadClusterState = (store: Store, cluster: ClusterRef) => loadOr(store, CLUSTERS, clusterKey(cluster), {});
 
 export const saveClusterState = (store: Store, record: Versioned<ClusterState>) => save(store, CLUSTERS, record);
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { clusterKey, type ClusterRef } from '../model/cluster.js';
 import type { Store } from '../ports/store.js';
-import { load, save, type RecordType, type Versioned } from './record.js';
+import { loadOr, save, type RecordType, type Versioned } from './record.js';
 
 const schema = z.object({
   /** `wanted`: a follower has been sent for, and the first to come takes over. `resting`: the last one failed. */
@@ -15,10 +15,8 @@ export type Post = z.infer<typeof schema>;
 
 const FOLLOWERS: RecordType<Post> = { collection: 'clusters', schema, isExpendable: true };
 
-export async function loadPost(store: Store, cluster: ClusterRef): Promise<Versioned<Post>> {
-  const id = `follower ${clusterKey(cluster)}`;
-  return (await load(store, FOLLOWERS, id)) ?? { id, value: { state: 'resting', until: 0 }, version: undefined };
-}
+export const loadPost = (store: Store, cluster: ClusterRef): Promise<Versioned<Post>> =>
+  loadOr(store, FOLLOWERS, `follower ${clusterKey(cluster)}`, { state: 'resting', until: 0 });
 
 /** False if someone else has written it since it was read. */
 export const replacePost = async (store: Store, read: Versioned<Post>, value: Post): Promise<boolean> =>

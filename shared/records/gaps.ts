@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { DAY } from '../model/time.js';
 import type { Store } from '../ports/store.js';
-import { load, save, type RecordType, type Versioned } from './record.js';
+import { loadOr, save, type RecordType, type Versioned } from './record.js';
 
 const code = z.enum(['unlisted', 'unmatched', 'unreadable', 'failing', 'no-rights', 'log-silent']);
 export type GapCode = z.infer<typeof code>;
@@ -24,9 +24,7 @@ const GAPS: RecordType<z.infer<typeof schema>> = {
 };
 
 /** `subject` is a cluster's key or a project's id. */
-export async function loadGap(store: Store, subject: string): Promise<GapRecord> {
-  const id = `gap ${subject}`;
-  return (await load(store, GAPS, id)) ?? { id, value: { wasEverWell: false, writtenAt: 0 }, version: undefined };
-}
+export const loadGap = (store: Store, subject: string): Promise<GapRecord> =>
+  loadOr(store, GAPS, `gap ${subject}`, { wasEverWell: false, writtenAt: 0 });
 
 export const saveGap = (store: Store, record: GapRecord) => save(store, GAPS, record);

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { DAY } from '../model/time.js';
 import type { Store } from '../ports/store.js';
-import { load, save, type RecordType, type Versioned } from './record.js';
+import { load, loadOr, save, type RecordType, type Versioned } from './record.js';
 
 const postedPage = z.object({ key: z.string(), ts: z.string(), shown: z.string().optional() });
 export type PostedPage = z.infer<typeof postedPage>;
@@ -23,7 +23,7 @@ const delivery = z.object({
     .optional(),
   lockedUntil: z.number().optional(),
   retryAt: z.number().optional(),
-  /** In a row. */
+  /** How many turns in a row have failed. */
   failures: z.number(),
   writtenAt: z.number(),
 });
@@ -37,11 +37,8 @@ const DELIVERIES: RecordType<Delivery> = {
   expiresAt: ({ writtenAt }) => writtenAt + 200 * DAY,
 };
 
-export async function loadDelivery(store: Store, incident: string, channel: string): Promise<Versioned<Delivery>> {
-  const id = `${channel} ${incident}`;
-  const nothingYet = { id, value: { pages: [], lastNote: 0, failures: 0, writtenAt: 0 }, version: undefined };
-  return (await load(store, DELIVERIES, id)) ?? nothingYet;
-}
+export const loadDelivery = (store: Store, incident: string, channel: string): Promise<Versioned<Delivery>> =>
+  loadOr(store, DELIVERIES, `${channel} ${incident}`, { pages: [], lastNote: 0, failures: 0, writtenAt: 0 });
 
 export const saveDelivery = (store: Store, record: Versioned<Delivery>) => save(store, DELIVERIES, record);
 

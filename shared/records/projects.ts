@@ -1,7 +1,7 @@
 // The clusters that GKE has listed in one project, so that every instance and command knows the same fleet.
 import { z } from 'zod';
 import type { Store } from '../ports/store.js';
-import { load, save, type RecordType, type Versioned } from './record.js';
+import { loadOr, save, type RecordType, type Versioned } from './record.js';
 
 const knownCluster = z.object({
   project: z.string(),
@@ -22,10 +22,8 @@ export type ProjectRecord = Versioned<z.infer<typeof schema>>;
 
 const PROJECTS: RecordType<z.infer<typeof schema>> = { collection: 'clusters', schema, isExpendable: true };
 
-export async function loadProject(store: Store, project: string): Promise<ProjectRecord> {
-  const id = `project ${project}`;
-  return (await load(store, PROJECTS, id)) ?? { id, value: { clusters: [], dueAt: 0 }, version: undefined };
-}
+export const loadProject = (store: Store, project: string): Promise<ProjectRecord> =>
+  loadOr(store, PROJECTS, `project ${project}`, { clusters: [], dueAt: 0 });
 
 export const saveProject = (store: Store, record: ProjectRecord) => save(store, PROJECTS, record);
 

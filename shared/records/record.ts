@@ -19,7 +19,7 @@ export interface RecordType<T> {
   migrations?: z.ZodType[];
   tags?: (value: T) => string[];
   expiresAt?: (value: T) => number | undefined;
-  /** One of a later format counts as damaged, where otherwise it is an error. */
+  /** A document of a later format is then set aside as damaged, instead of being an error. */
   isExpendable?: boolean;
 }
 
@@ -86,6 +86,10 @@ export async function load<T>(store: Store, type: RecordType<T>, id: string): Pr
   const document = await store.get(type.collection, id);
   return document && open(store, type, document);
 }
+
+/** As `load`, with `value` in the place of a record that has not been stored. */
+export const loadOr = async <T>(store: Store, type: RecordType<T>, id: string, value: T): Promise<Versioned<T>> =>
+  (await load(store, type, id)) ?? { id, value, version: undefined };
 
 export async function loadTagged<T>(
   store: Store,

@@ -26,9 +26,9 @@ const overrules = (stop: SwitchPosition, start: SwitchPosition) =>
   stop.at >= start.at + (stop.by === start.by ? SECOND : 0);
 
 interface Request {
-  /** For one that may have been delayed: a later stop of one of these clusters keeps a start from taking effect. */
+  /** For a request that may have been delayed: a start is refused if one of these clusters was stopped after it. */
   affects?: readonly ClusterRef[];
-  /** Its sender has no say over the fleet, so the fleet's stop keeps a start from taking effect too. */
+  /** For a sender with no say over the fleet: a start is refused while the fleet is stopped. */
   yieldsToFleet?: boolean;
 }
 

@@ -20,7 +20,7 @@ function newest<T>(entries: T[], limit: number, mustStay: (entry: T) => boolean)
   return entries.filter((entry) => !dropped.has(entry));
 }
 
-/** If it were forgotten, the same thing would be tried or asked again, and make room for itself by dropping another. */
+/** A refusal that is dropped would be tried or asked again, and its new entry would push out another refusal. */
 const isRefusal = ({ state }: Action | Approval) => ['undone', 'denied', 'rejected', 'expired'].includes(state);
 
 /** As `newest`, with room of their own for `refusals`. */

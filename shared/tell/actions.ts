@@ -6,7 +6,7 @@ import { date, literal, named, person } from './markup.js';
 
 function opening({ name, state, outcome }: Action): string {
   const { verb, doing, done } = actionNamed(name).wording;
-  // It did its job for all of its time.
+  // An action that expired ran for its full term, so it reads as done.
   if (outcome?.code === 'expired') return done;
   const openings: Record<Action['state'], string> = {
     intended: doing,

@@ -22,7 +22,7 @@ const button = (label: string, actionId: string, value: string): Button => ({
 const encode = (...value: [string, string, number]) => Buffer.from(JSON.stringify(value)).toString('base64url');
 
 export function approvalButtons(incident: Incident, { id, action, subject }: Approval): KnownBlock {
-  // A message can be out of date, so a click says how new the risks were that stood above its button.
+  // A message can be out of date, so a click carries the time of the newest cause that it showed.
   const causes = subject.kind === 'NodePool' ? (incident.upgrade?.causes ?? []) : [];
   const shownUpTo = Math.max(0, ...causes.map(({ since }) => since));
   const value = encode(incident.id, id, shownUpTo);
@@ -38,7 +38,7 @@ export function approvalButtons(incident: Incident, { id, action, subject }: App
 
 /** Its value is the incident, the channel, and when the newest of the questions that it counts was put. */
 export const MOVE_ALL = 'approve:move-all';
-/** The same, or one question's Move, and the answer is remembered for later upgrades. */
+/** Approves as Move all or one question's Move does, with that button's value, and is remembered for later upgrades. */
 export const MOVE_ALWAYS = 'approve:move-always';
 
 export function moveAllButton({ id: incident }: Incident, channel: string, counted: Approval[]): KnownBlock {

@@ -13,7 +13,7 @@ export interface List {
   title: string;
   /** Worst first. */
   lines: Line[];
-  /** With those beyond `lines`. */
+  /** Of all its items, including those that `lines` leaves out. */
   count: number;
   /** How many lines the top message may take. */
   onTop: number;
@@ -27,7 +27,7 @@ interface Source<T> extends Pick<List, 'title' | 'onTop'> {
   shed?: number;
 }
 
-/** None at all for no items. */
+/** One list, or none if there are no items, so that callers can spread it. */
 export function list<T>({ title, items, line, brief, onTop, shed = 0 }: Source<T>): List[] {
   const lines = items.slice(0, LONGEST_LIST).map((item) => ({ text: line(item), brief: brief?.(item) }));
   const count = items.length + shed;

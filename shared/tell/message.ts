@@ -111,7 +111,7 @@ export function renderMessages(view: View): { top: ChatMessage; pages: Page[] } 
   const pointer = (count: number) => `${countOf(count, 'more question')} in the thread.`;
   const ask = (some: typeof questions) =>
     some.forEach((question) => chosen.take(question, question.caution, [question.buttons]));
-  // A link's address is not seen.
+  // A link's address takes no room on the screen.
   chosen.reserve([...headline, footer.replace(/<[^|]*/, ''), questions[0] ? pointer(2) : ''].join(' '), stop);
   ask(questions.slice(0, 1));
   for (const line of closing) chosen.take(line);

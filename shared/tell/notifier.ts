@@ -13,6 +13,7 @@ import { emptyPage, renderMessages } from './message.js';
 import {
   invalidateDigests,
   findLostPost,
+  isPageShown,
   sendMessage,
   sendNotes,
   sendPages,
@@ -77,7 +78,7 @@ async function tellChannel(teller: Teller, known: Told, channel: string): Promis
   }
 }
 
-/** After a crash, nobody could tell whether an update had arrived. */
+/** Forgets the digests of what is about to be updated: after a crash, nobody could tell whether the update arrived. */
 function withoutStaleDigests({ shown, pages }: Delivery, owed: Owed): Partial<Delivery> {
   const isCurrent = (page: PostedPage) =>
     owed.pages.some(({ key, digest }) => key === page.key && digest === page.shown);
@@ -142,7 +143,7 @@ export function whatIsOwed(
   const isCurrent =
     delivery.shown === owed.digest &&
     owed.notes.every(({ number }) => number <= delivery.lastNote) &&
-    owed.pages.every(({ key, digest }) => delivery.pages.some((page) => page.key === key && page.shown === digest));
+    owed.pages.every((page) => isPageShown(delivery, page));
   return isCurrent ? undefined : owed;
 }
 

@@ -46,7 +46,7 @@ function urgencyOf(incident: Incident, approval: Approval): string {
   return isPressing(incident, approval) ? 'Decide now' : `Decide by ${date(deadline(incident, approval))}`;
 }
 
-/** A question about a workload asks for itself. One about an upgrade only says what would follow. */
+/** The text of a question about a pool only says what would follow, so it gets the request as a heading. */
 function questionOf(incident: Incident, approval: Approval, length = 1000): Question {
   const urgency = `*${urgencyOf(incident, approval)}:*`;
   const heading = isAboutPool(approval) ? `${request(approval)}?\n` : '';

@@ -16,7 +16,7 @@ const LEVELS: Record<Note['level'], { rank: number; prefix: string }> = {
 
 export const needsAttention = ({ level }: Note): boolean => level !== 'info';
 
-/** A question stands beside its buttons, and is not repeated. One line calls people to those that an edit has added. */
+/** A question is shown with its buttons, so its note is dropped. One line announces those that an edit has added. */
 export function worthPosting(incident: Incident, notes: Note[], isFirst: boolean): Note[] {
   const questions = notes.filter(({ level, approval }) => level === 'ask' && approval !== undefined);
   const asked = new Set(questions.map(({ approval }) => approval));

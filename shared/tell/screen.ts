@@ -2,7 +2,7 @@
 import type { KnownBlock } from '@slack/types';
 import type { Line, List } from './lists.js';
 
-/** The promise is 200. Slack writes a time in more words than its fallback has, in some languages. */
+/** The top message has at most 200 words. The margin is for times, which Slack spells longer in some languages. */
 const WORDS = 185;
 const BUTTONS = 6;
 /** One long line must not crowd out the rest. */

@@ -1,4 +1,5 @@
-// One instance's turn at telling one incident in one channel. Each post is stored first, so that a crash never doubles it.
+// One instance's turn at telling one incident in one channel.
+// A post is recorded before it is sent, so that a crash never doubles it.
 import { randomUUID } from 'node:crypto';
 import { failedWith, messageOf } from '../model/failure.js';
 import type { Incident, Note } from '../model/incident.js';
@@ -166,10 +167,11 @@ export async function sendNotes(teller: Teller, turn: Turn, owed: Owed, justPost
     await turn.keepLock({ lastNote, intent: undefined });
 }
 
+export const isPageShown = ({ pages }: Delivery, { key, digest }: Owed['pages'][number]): boolean =>
+  pages.some((page) => page.key === key && page.shown === digest);
+
 export async function sendPages(teller: Teller, turn: Turn, { channel, pages }: Owed): Promise<void> {
-  const due = pages.filter(
-    ({ key, digest }) => !turn.state.pages.some((page) => page.key === key && page.shown === digest),
-  );
+  const due = pages.filter((page) => !isPageShown(turn.state, page));
   for (const { key, message, digest } of due.slice(0, PAGES_A_TURN)) {
     const { posted } = turn.state;
     const known = turn.state.pages.find((page) => page.key === key);

@@ -17,7 +17,7 @@ type Write = (apis: Apis, dryRun: 'All') => Promise<unknown>;
 interface Trial {
   foreign: Write;
   own?: Write;
-  /** One of its own that the first release's policy refuses. */
+  /** A write of drainguard's own that the first release's policy refuses. */
   newer?: Write;
   /** Its object does not exist, so "not found" means that admission let it through. */
   isOnNothing?: true;

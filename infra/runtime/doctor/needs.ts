@@ -6,9 +6,7 @@ import type { Change } from '../../../shared/model/change.js';
 import { clusterKey } from '../../../shared/model/cluster.js';
 import { MARK_PREFIX } from '../../../shared/model/marks.js';
 
-export type Right = RbacRule;
-
-const NEVER_NEEDED: Right[] = [
+const NEVER_NEEDED: RbacRule[] = [
   { verb: 'get', group: '', resource: 'secrets' },
   { verb: 'list', group: '', resource: 'secrets' },
   { verb: 'delete', group: '', resource: 'pods' },
@@ -16,7 +14,7 @@ const NEVER_NEEDED: Right[] = [
   { verb: 'patch', group: 'apps', resource: 'deployments' },
 ];
 
-export const describeRight = ({ verb, resource, subresource }: Right): string =>
+export const describeRight = ({ verb, resource, subresource }: RbacRule): string =>
   `${verb} ${resource}${subresource ? `/${subresource}` : ''}`;
 
 /** What the first release's manifests do not grant for each action. A cluster that still has them goes without. */
@@ -35,7 +33,7 @@ export const mayPause = (cluster: ClusterConfig): boolean =>
   enabledRights(cluster).some(({ calls }) => calls.includes('cancel'));
 
 /** The writes that its actions need, and that the manifests of every release grant. */
-export const establishedWrites = (cluster: ClusterConfig): Right[] =>
+export const establishedWrites = (cluster: ClusterConfig): RbacRule[] =>
   writeRules(
     enabledActions(cluster).map(({ name, rights }) => ({
       calls: rights.calls.filter((call) => !NEWER_CALLS[name]?.includes(call)),
@@ -48,7 +46,7 @@ export const podMarksOf = (cluster: ClusterConfig): string[] =>
   );
 
 /** Every right worth asking about, and whether these settings need it. */
-export function rightsOf(cluster: ClusterConfig): { right: Right; needed: boolean }[] {
+export function rightsOf(cluster: ClusterConfig): { right: RbacRule; needed: boolean }[] {
   const needed = [...READ_RULES, ...writeRules([...enabledRights(cluster), ...(cluster.probe ? [PROBE_RIGHTS] : [])])];
   const all = [...READ_RULES, ...writeRules(ACTIONS.map(({ rights }) => rights)), ...NEVER_NEEDED];
   return all.map((right) => ({ right, needed: needed.includes(right) }));

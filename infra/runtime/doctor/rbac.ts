@@ -1,12 +1,12 @@
-import { WATCH_RULES } from '../../../shared/actions/rights.js';
+import { WATCH_RULES, type RbacRule } from '../../../shared/actions/rights.js';
 import type { ClusterConfig } from '../../../shared/config/config.js';
 import type { KubeCluster } from '../../kubernetes/cluster.js';
 import { fail, ok, warn, type Check } from './check.js';
 import { IAM_READS } from './iam-reads.js';
-import { applyManifests, describeRight, dispensableRights, rightsOf, type Right } from './needs.js';
+import { applyManifests, describeRight, dispensableRights, rightsOf } from './needs.js';
 
 /** Without a namespace, the question is about all of them. */
-export async function isAllowed(call: KubeCluster['call'], resourceAttributes: Right): Promise<boolean> {
+export async function isAllowed(call: KubeCluster['call'], resourceAttributes: RbacRule): Promise<boolean> {
   const body = { spec: { resourceAttributes } };
   const review = await call(({ authorization }) => authorization.createSelfSubjectAccessReview({ body }));
   return review.status?.allowed === true;
@@ -19,7 +19,7 @@ export async function checkRbac(
   grantedByIam: string[],
 ) {
   // Asked about an impersonated account, the API server may answer from RBAC alone.
-  const isReadByIam = ({ verb, resource }: Right) =>
+  const isReadByIam = ({ verb, resource }: RbacRule) =>
     ['list', 'watch'].includes(verb) && grantedByIam.includes(IAM_READS.get(resource) ?? '');
   const answers = await Promise.all(
     rightsOf(cluster).map(async ({ right, needed }) => ({
