@@ -3,6 +3,7 @@ import { runsOnce } from '../../assess/workloads.js';
 import type { Action } from '../../model/action.js';
 import type { Entry, Prospect } from '../../model/ledger.js';
 import { userBudgets } from '../../model/marks.js';
+import { isTakenByGke } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { State } from '../../state/state.js';
 import type { Aside, Exposure } from '../action.js';
@@ -10,19 +11,16 @@ import { prospect, savedBy, withPreset } from '../prospects.js';
 import { deservesGuard, reachesOthers } from './replicas.js';
 
 export function prospectOfGuard(state: State, exposure: Exposure): Prospect | Aside | undefined {
-  const { workload, drain } = exposure;
-  if (drain.cause !== 'upgrade' || !drain.honoursBudgets) return undefined;
+  const { workload, pod, drain } = exposure;
+  if (!isTakenByGke(state, pod) || !drain.honoursBudgets) return undefined;
   if (runsOnce(workload)) return ofWork(state, exposure);
-  const { ref, replicas, budgets, controller } = workload;
+  const { replicas, budgets, controller } = workload;
   const selector = controller?.selector;
   if (!selector || userBudgets(budgets).length > 0 || replicas <= 1 || !deservesGuard(state, workload))
     return undefined;
-  if (!reachesOthers(state, workload, selector)) {
-    const guarded = savedBy(state, ['guard'], 'guarded');
-    // Any other kind may still be moved.
-    if (guarded.wouldSave === 'by-itself' || ref.kind === 'StatefulSet') return guarded;
-  }
-  return { aside: "It gets no guard, since its selector reaches another workload's pods." };
+  if (reachesOthers(state, workload, selector))
+    return { aside: "It gets no guard, since its selector reaches another workload's pods." };
+  return savedBy(state, ['guard'], 'guarded');
 }
 
 function ofWork(state: State, { workload, pod }: Exposure): Prospect {

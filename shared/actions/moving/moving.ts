@@ -5,6 +5,7 @@ import { done, failed, type Action, type Ending } from '../../model/action.js';
 import { RELEASED, releaseOf } from '../../model/marks.js';
 import { keyOf } from '../../model/objects.js';
 import { REPLICA_OWNERS } from '../../model/replica-owner.js';
+import { countOf } from '../../model/text.js';
 import { ARGO_COMPARE_OPTIONS, ARGO_SYNC_OPTIONS, DELETION_COST } from '../../model/well-known.js';
 import { policyOf } from '../../state/policy.js';
 import { hasLocalTraffic } from '../../state/serving.js';
@@ -24,7 +25,7 @@ export const MOVING = {
   cap: {
     limit: 'movingWorkloads',
     placeOf: ({ subject }) => keyOf(subject),
-    whenFull: (limit) => `It waits its turn: at most ${limit} workloads move at once.`,
+    whenFull: (limit) => `It waits its turn: at most ${countOf(limit, 'workload')} may move at once.`,
     // One with local traffic cannot wait for its drain, so it takes no place and needs none.
     givesWay: (_state, holder, to) => hasLocalTraffic(holder) || hasLocalTraffic(to),
   },

@@ -9,9 +9,9 @@ import { draining, inputFor, upgrade, upgraded } from '../../../support/step.js'
 import { running } from '../../../support/world.js';
 
 /** Of `web`, whose first pod is on a node in drain. */
-function ask(web, modules, config = {}) {
+function ask(web, modules, config = {}, gke = upgrade()) {
   const objects = [draining('a'), node('b'), upgraded('new'), service('web'), web];
-  const state = record(inputFor({ objects, gke: upgrade(), config: { mode: 'observe', ...config } }));
+  const state = record(inputFor({ objects, gke, config: { mode: 'observe', ...config } }));
   const workload = state.survey.workloads.find(({ ref }) => ref.name === 'web');
   const exposure = { workload, pod: workload.pods[0], drain: state.disruptions.get('a') };
   const { wouldSave, reason } = prospectOf(state, exposure, modules);
@@ -58,6 +58,23 @@ test.each([
   ['off', 'moved'],
 ])('with guard: %s, two replicas on one node would have been %s', (guard, deed) => {
   expect(ask(pair(['a', 'a']), ACTIONS, { actions: { guard } })).toBe(
+    `by-itself: In act mode, it would have been ${deed}.`,
+  );
+});
+
+test.each([
+  ['approve', 'with-approval: It is guarded only if a person approves.'],
+  ['off', 'never: It was not guarded, since that action is turned off.'],
+])('with guard: %s, that setting is the reason given for two replicas on two nodes', (guard, expected) => {
+  expect(ask(pair(['a', 'b']), ACTIONS, { actions: { guard } })).toBe(expected);
+});
+
+test.each([
+  ['a Job', () => running('web', { on: ['a'] }, [], job), 'given time to finish'],
+  ['a StatefulSet', () => running('web', { on: ['a', 'b'], replicas: 2 }, [], statefulSet), 'guarded'],
+])('a node repair would wait for %s, as an upgrade does', (_, web, deed) => {
+  const repair = { ...upgrade({ operation: { type: 'AUTO_REPAIR_NODES', node: 'a' } }), details: new Map() };
+  expect(ask(web(), ACTIONS, { preset: 'recommended' }, repair)).toBe(
     `by-itself: In act mode, it would have been ${deed}.`,
   );
 });
