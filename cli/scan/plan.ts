@@ -27,12 +27,13 @@ async function settingsIn(file: string, { cluster: wanted, context }: ScanOption
   const [unlisted] = fleet.problems;
   if (unlisted) throw new UsageError(`${unlisted.project}: ${unlisted.problem}`);
   const choices = listOf(clusters.map(clusterKey), 10);
-  throw new UsageError(`Say with --cluster which cluster of ${printable(file)} this is. It has ${choices}.`);
+  const none = wanted === undefined || settings ? '' : `No cluster is named ${printable(wanted)}. `;
+  throw new UsageError(`${none}Say with --cluster which cluster of ${printable(file)} this is. It has ${choices}.`);
 }
 
 /** What `act` would do, also for a cluster that is only observed so far. */
 export async function planFor(snapshot: Snapshot, nodes: Node[], options: ScanOptions) {
   const names = nodes.map(({ name }) => name);
   const settings = options.config === undefined ? undefined : await settingsIn(options.config, options);
-  return previewPlan(snapshot, names, settings && { ...settings, mode: 'act' });
+  return previewPlan(snapshot, names, settings);
 }

@@ -3,18 +3,20 @@ import { ownerOfSlice } from '../../shared/assess/traffic.js';
 import { UsageError } from '../../shared/model/failure.js';
 import type { Finding } from '../../shared/model/finding.js';
 import { keyOf, type Node } from '../../shared/model/objects.js';
-import type { Workload } from '../../shared/model/snapshot.js';
+import type { Snapshot, Workload } from '../../shared/model/snapshot.js';
 import { listOf } from '../../shared/model/text.js';
 import type { ScanOptions } from './options.js';
+
+/** A list that failed, without which no drain can be foretold. */
+export const gapInForecast = ({ unreadable }: Snapshot) =>
+  unreadable.find(({ resource }) => ['nodes', 'pods', 'budgets'].includes(resource));
 
 /** Those of `--node` and `--node-pool`, or all for `--plan` alone. Undefined when no node was asked about. */
 export function chosenNodes(survey: Survey, options: ScanOptions): Node[] | undefined {
   const { node: names = [], nodePool: pools = [], plan } = options;
-  const { nodes, unreadable } = survey.snapshot;
+  const { nodes } = survey.snapshot;
   if (names.length + pools.length === 0 && !plan) return undefined;
-  const failure = unreadable.find(
-    ({ resource }) => resource === 'nodes' || resource === 'pods' || resource === 'budgets',
-  );
+  const failure = gapInForecast(survey.snapshot);
   if (failure)
     throw new UsageError(`A forecast needs "list" on nodes, pods and poddisruptionbudgets: ${failure.reason}`);
   if (survey.snapshot.origin === 'manifests') {

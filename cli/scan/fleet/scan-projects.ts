@@ -13,6 +13,7 @@ import type { ScanOptions } from '../options.js';
 import { withProgress } from '../progress.js';
 import { readLive } from '../read-live.js';
 import { buildReport, statusOf } from '../scan.js';
+import { gapInForecast } from '../scope.js';
 import { renderFleetJson, renderFleetTable } from './render.js';
 import { ranked, type ClusterResult, type FleetResult } from './result.js';
 
@@ -53,7 +54,7 @@ async function scanCluster(
     const seen = { ...input, description: `cluster ${target.settings.name}`, problems: gate.problemsIn(snapshot) };
     const report = await buildReport({ ...options, plan: undefined }, seen, gate, SILENT);
     const nodes = snapshot.nodes.map(({ name }) => name);
-    const plan = options.plan && previewPlan(snapshot, nodes, { ...target.settings, mode: 'act' });
+    const plan = options.plan && !gapInForecast(snapshot) ? previewPlan(snapshot, nodes, target.settings) : undefined;
     return { cluster, report: { ...report, plan }, nextUpgrade: await nextUpgrade };
   } catch (error) {
     return { cluster, failure: messageOf(error), nextUpgrade: await nextUpgrade };

@@ -27,6 +27,7 @@ describe('scan --config', () => {
       const stderr = expect.stringMatching(/Say with --cluster.*\/prod and .*\/dev/);
       expect(await scan([...args, ...choice], DUMP)).toEqual({ status: 2, stdout: '', stderr });
     }
+    expect((await scan([...args, '--cluster', 'staging'], DUMP)).stderr).toContain('No cluster is named staging.');
   });
 
   test('refuses --cluster without it', async () => {

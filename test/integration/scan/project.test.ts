@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { DAY } from '../../../shared/model/time.js';
 import { addName } from '../../drills/fleet/names.js';
 import { OLD_VERSION } from '../../sandbox/nodes.js';
+import { startFaultProxy } from '../../sandbox/fault-proxy.js';
 import { startSandbox } from '../../sandbox/sandbox.js';
 import { budget, deployment, service } from '../../sandbox/workloads.js';
 import { drainguard } from '../../support/cli.js';
@@ -95,6 +96,25 @@ describeWith('control-plane', 'scan --project', () => {
       stdout: '',
       stderr: expect.stringContaining('Check its id'),
     });
+  });
+
+  test('gives no plan for a cluster whose budgets it may not list', async () => {
+    const proxy = await startFaultProxy(sandbox.controlPlane);
+    const kubeconfig = proxy.kubeconfig(sandbox.controlPlane.token('admin'));
+    const clusters = [{ project: 'example-project', location: '*', name: '*', kubeconfig }];
+    const file = write('proxied.yaml', { clusters, endpoints: { gke: sandbox.gke.url } });
+    const prod = async () =>
+      JSON.parse((await scan('--config', file, '--plan', '-o', 'json')).stdout).clusters.find(
+        (each) => nameOf(each) === 'prod',
+      );
+    try {
+      expect(await prod()).toMatchObject({ complete: true, plan: expect.arrayContaining([expect.anything()]) });
+      proxy.hooks.before = ({ path }) => (path.endsWith('/poddisruptionbudgets') ? { status: 403 } : undefined);
+      const { complete, plan } = await prod();
+      expect([complete, plan]).toEqual([false, undefined]);
+    } finally {
+      await proxy.stop();
+    }
   });
 
   test('takes a namespace that a cluster lacks for no failure, unless every cluster lacks it', async () => {
