@@ -215,8 +215,23 @@ describe('a JSON list', () => {
     ]);
   });
 
-  test('that is too long for YAML loses only its broken item', () => {
-    expect(placesIn([pod('a', 'x'.repeat(5e6)), '{"kind": Pod}', pod('b')])).toEqual([['a', 2], ['b', 4], 3]);
+  test('that is too long for YAML is read up to its broken item', () => {
+    expect(placesIn([pod('a', 'x'.repeat(5e6)), '{"kind": Pod}', pod('b')])).toEqual([['a', 2], 3]);
+  });
+
+  test.each([
+    ['an array', (items) => `[${items}]`],
+    ["kubectl's list", (items) => `{"apiVersion": "v1", "items": [${items}], "kind": "List"}`],
+  ])('that breaks off says that the rest was not read, as %s on one line', (_, wrap) => {
+    expect(read(wrap([pod('a', 'x'.repeat(5e6)), '{"kind"', pod('b')]))).toMatchObject({
+      found: [{ name: 'a' }],
+      problems: [{ line: 1, message: expect.stringContaining('the rest of the document was not read') }],
+    });
+  });
+
+  test('that is cut short costs only its own line of long JSON Lines', () => {
+    const { found, problems } = read([`[${pod('a')}, {"kind":`, pod('b', 'x'.repeat(5e6)), pod('c')].join('\n'));
+    expect([found.map(({ name }) => name), problems.map(({ line }) => line)]).toEqual([['b', 'c'], [1]]);
   });
 });
 
