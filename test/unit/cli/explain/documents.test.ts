@@ -64,6 +64,24 @@ describe('splitting', () => {
     expect(faults).toEqual(['12: the entry is not valid JSON; skipped through line 20']);
   });
 
+  test('a break in an array on one line keeps the entries before it, and says what was lost', async () => {
+    expect(await split('[{"id":1},{"id" 2},{"id":3}]')).toEqual({
+      values: [{ id: 1 }],
+      faults: ['1: the entry is not valid JSON; the rest of the line was not read'],
+    });
+  });
+
+  test('a quote that is never closed costs only its own YAML document, in a file of many pieces', async () => {
+    const documents = Array.from({ length: 200 }, (_, id) => `---\nid: ${id}\npadding: ${'x'.repeat(1000)}\n...\n`);
+    const { values, faults } = await split(documents.with(100, '---\nid: "open\n').join(''));
+    expect([values.length, faults]).toEqual([199, ['402: not valid YAML or JSON']]);
+  });
+
+  test('a YAML item that is too large costs only itself', async () => {
+    const { values, faults } = await split(`- id: 1\n- list:\n${`  - ${'x'.repeat(1000)}\n`.repeat(10_000)}- id: 3\n`);
+    expect([values, faults]).toEqual([[{ id: 1 }, { id: 3 }], [expect.stringMatching(/^2: .*limit of 4 MiB/)]]);
+  });
+
   test('an array that is cut anywhere is never taken for a whole one', async () => {
     const text = JSON.stringify([{ a: [{ b: 1 }] }, { a: '}]' }], null, 2);
     for (let length = 1; length < text.length; length++) {
