@@ -28,6 +28,7 @@ export function jsonReader(sink: DocumentSink): LineReader {
   let held: string[] = [];
   let heldLength = 0;
   let current = { text: '', line: 0 };
+  let unwritten = '';
   let openArrays = 0;
   let entry: OpenEntry | undefined;
   let fault: { message: string; line: number; indent: number } | undefined;
@@ -54,7 +55,7 @@ export function jsonReader(sink: DocumentSink): LineReader {
       else if (token === TokenType.LEFT_BRACKET && openArrays < MAX_DEPTH) openArrays++;
       else if (token !== TokenType.COMMA) throw new DocumentError(OPENING.includes(token) ? TOO_DEEP : NO_ENTRY);
     };
-    return Object.assign(new Tokenizer(), { onToken });
+    return Object.assign(new Tokenizer({ stringBufferSize: 4096 }), { onToken });
   }
 
   /** A line that was cut short takes in the lines after it, so those are read again. */
@@ -81,10 +82,12 @@ export function jsonReader(sink: DocumentSink): LineReader {
     }
     current = { text, line };
     entry?.lines.push(text);
+    // An open entry's newline waits for the next line, so that a string at the end of the file counts as cut short.
+    unwritten = entry ? `${unwritten}\n${text}` : text;
+    // Each write is costly, and only a brace can end an entry.
+    if (entry && !text.includes('}') && unwritten.length < CHUNK_LENGTH) return;
     try {
-      // An open entry's newline waits for the next line, so that a string at the end of the file counts as cut short.
-      if (entry) tokenizer.write('\n');
-      for (let at = 0; at < text.length; at += CHUNK_LENGTH) tokenizer.write(text.slice(at, at + CHUNK_LENGTH));
+      for (; unwritten; unwritten = unwritten.slice(CHUNK_LENGTH)) tokenizer.write(unwritten.slice(0, CHUNK_LENGTH));
       if (!entry) tokenizer.write('\n');
     } catch (error) {
       const lost = openArrays > 0 && entry?.line === line ? '; the rest of the line was not read' : '';

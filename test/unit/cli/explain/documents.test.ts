@@ -64,6 +64,11 @@ describe('splitting', () => {
     expect(faults).toEqual(['12: the entry is not valid JSON; skipped through line 20']);
   });
 
+  test('a long string of wide characters is read whole from an array on one line', async () => {
+    const list = [{ text: `a${'é😀"'.repeat(40_000)}` }, { text: '😀'.repeat(80_000) }];
+    expect(await split(JSON.stringify(list))).toEqual({ values: list, faults: [] });
+  });
+
   test('a break in an array on one line keeps the entries before it, and says what was lost', async () => {
     expect(await split('[{"id":1},{"id" 2},{"id":3}]')).toEqual({
       values: [{ id: 1 }],
