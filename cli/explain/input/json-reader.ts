@@ -14,6 +14,7 @@ const TOO_LARGE = `the entry is larger than the limit of ${MAX_MEBIBYTES} MiB`;
 const INVALID = 'the entry is not valid JSON';
 const NO_ENTRY = 'this is not a log entry in JSON';
 
+const COMMENT_LINE = /^\s*(\/\/|\/\*[^*]*\*\/\s*$)/;
 const OPENING = [TokenType.LEFT_BRACE, TokenType.LEFT_BRACKET];
 
 interface OpenEntry {
@@ -80,6 +81,7 @@ export function jsonReader(sink: DocumentSink): LineReader {
       if (!/^[[\]]/.test(text) && (text[indent] !== '{' || indent > fault.indent)) return;
       reportFault(line - 1);
     }
+    if (!entry && COMMENT_LINE.test(text)) return;
     current = { text, line };
     entry?.lines.push(text);
     // An open entry's newline waits for the next line, so that a string at the end of the file counts as cut short.

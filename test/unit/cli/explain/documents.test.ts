@@ -69,6 +69,13 @@ describe('splitting', () => {
     expect(await split(JSON.stringify(list))).toEqual({ values: list, faults: [] });
   });
 
+  test('a line of comment between JSON entries is no fault', async () => {
+    expect(await split('// Monday\n{"id":1}\n/* Tuesday */\n{"id":2}')).toEqual({
+      values: [{ id: 1 }, { id: 2 }],
+      faults: [],
+    });
+  });
+
   test('a break in an array on one line keeps the entries before it, and says what was lost', async () => {
     expect(await split('[{"id":1},{"id" 2},{"id":3}]')).toEqual({
       values: [{ id: 1 }],
