@@ -1,72 +1,35 @@
-import { Tokenizer, TokenizerError, TokenParser, TokenParserError, TokenType } from '@streamparser/json';
-import type { ParsedTokenInfo } from '@streamparser/json';
+import { createScanner } from 'jsonc-parser';
 import { jsonText } from '../../../shared/model/json.js';
 import { nestsDeeperThan } from '../../../shared/parse/entries/peek.js';
-import { DocumentError, MAX_DEPTH, TOO_DEEP } from '../../../shared/parse/documents/located.js';
+import { MAX_DEPTH, TOO_DEEP } from '../../../shared/parse/documents/located.js';
 import type { DocumentSink, LineReader } from './sink.js';
 
 /** Room for a whole page of the Logging API, which is one object. */
 const MAX_MEBIBYTES = 16;
 const MAX_LENGTH = MAX_MEBIBYTES * 2 ** 20;
-/** The tokenizer copies what it is given, and a line may be a whole export. */
-const CHUNK_LENGTH = 65_536;
-const TOO_LARGE = `the entry is larger than the limit of ${MAX_MEBIBYTES} MiB`;
 const INVALID = 'the entry is not valid JSON';
-const NO_ENTRY = 'this is not a log entry in JSON';
-
-const COMMENT_LINE = /^\s*(\/\/|\/\*[^*]*\*\/\s*$)/;
-const OPENING = [TokenType.LEFT_BRACE, TokenType.LEFT_BRACKET];
 
 interface OpenEntry {
   line: number;
-  offset: number;
+  column: number;
   lines: string[];
+  /** Of the entry's text before its last line. */
+  length: number;
   depth: number;
+  lastToken: string;
 }
 
 /** JSON Lines, arrays, and objects one after another. A broken entry costs the lines up to the next one. */
 export function jsonReader(sink: DocumentSink): LineReader {
-  let held: string[] = [];
-  let heldLength = 0;
-  let current = { text: '', line: 0 };
-  let unwritten = '';
   let openArrays = 0;
   let entry: OpenEntry | undefined;
   let fault: { message: string; line: number; indent: number } | undefined;
-  let tokenizer = restart();
-
-  /** The parser sees only entries, so that it keeps no array, and an export that lost its start is still read. */
-  function restart(): Tokenizer {
-    const parser = new TokenParser({ separator: '' });
-    parser.onValue = ({ value, stack }) => {
-      if (!entry) return;
-      entry.depth = stack.length;
-      if (entry.depth > 0) return;
-      sink.document(value, entry.line);
-      entry = undefined;
-    };
-    const onToken = (parsed: ParsedTokenInfo) => {
-      const { token, offset } = parsed;
-      if (token === TokenType.LEFT_BRACE) entry ??= { line: current.line, offset, lines: [current.text], depth: 0 };
-      if (entry) {
-        if (offset - entry.offset > MAX_LENGTH) throw new DocumentError(TOO_LARGE);
-        if (OPENING.includes(token) && ++entry.depth > MAX_DEPTH) throw new DocumentError(TOO_DEEP);
-        parser.write(parsed);
-      } else if (token === TokenType.RIGHT_BRACKET) openArrays = Math.max(0, openArrays - 1);
-      else if (token === TokenType.LEFT_BRACKET && openArrays < MAX_DEPTH) openArrays++;
-      else if (token !== TokenType.COMMA) throw new DocumentError(OPENING.includes(token) ? TOO_DEEP : NO_ENTRY);
-    };
-    return Object.assign(new Tokenizer({ stringBufferSize: 4096 }), { onToken });
-  }
 
   /** A line that was cut short takes in the lines after it, so those are read again. */
-  function fail(message: string): void {
-    const broken = entry;
+  function fail({ line, lines }: OpenEntry, message: string): void {
     entry = undefined;
-    tokenizer = restart();
-    if (broken) fault = { message, line: broken.line, indent: broken.lines[0]?.search(/\S/) ?? 0 };
-    else sink.broken(message, current.line);
-    broken?.lines.slice(1).forEach((text, index) => tokenize(text, broken.line + index + 1));
+    fault = { message, line, indent: lines[0]?.search(/\S/) ?? 0 };
+    lines.slice(1).forEach((text, index) => read(text, line + index + 1));
   }
 
   function reportFault(lastLine: number): void {
@@ -75,53 +38,77 @@ export function jsonReader(sink: DocumentSink): LineReader {
     fault = undefined;
   }
 
-  function tokenize(text: string, line: number): void {
+  /** Takes the next token of an entry, which ends at `end` of its last line. Returns what is wrong, if anything. */
+  function follow(open: OpenEntry, token: string, end: number): string | undefined {
+    if (open.length + end > MAX_LENGTH) return `the entry is larger than the limit of ${MAX_MEBIBYTES} MiB`;
+    if ('{['.includes(token) && !':,['.includes(open.lastToken)) return INVALID;
+    if ('{['.includes(token) && ++open.depth > MAX_DEPTH) return TOO_DEEP;
+    open.lastToken = token;
+    if (!'}]'.includes(token) || --open.depth > 0) return undefined;
+    const { data } = jsonText.safeParse(open.lines.join('\n').slice(open.column, open.column + open.length + end));
+    if (data === undefined) return INVALID;
+    entry = undefined;
+    sink.document(data, open.line);
+    return undefined;
+  }
+
+  function scan(text: string, line: number): void {
+    const scanner = createScanner(text, true);
+    for (scanner.scan(); scanner.getTokenOffset() < text.length; scanner.scan()) {
+      const column = scanner.getTokenOffset();
+      const token = text.charAt(column);
+      if (token === '{') entry ??= { line, column, lines: [text], length: -column, depth: 0, lastToken: ',' };
+      const open = entry;
+      if (open) {
+        const problem = follow(open, token, scanner.getPosition());
+        if (problem) {
+          const losesMore = openArrays > 0 && text.includes('{', scanner.getPosition());
+          fail(open, losesMore ? `${problem}; the rest of the line was not read` : problem);
+          return;
+        }
+      } else if (token === '[' && openArrays < MAX_DEPTH) openArrays++;
+      else if (token === ']') openArrays = Math.max(0, openArrays - 1);
+      else if (token !== ',') {
+        sink.broken(token === '[' ? TOO_DEEP : 'this is not a log entry in JSON', line);
+        return;
+      }
+    }
+  }
+
+  /** A fast path for indented JSON, whose lines have a bracket only at their end. False if the line needs the scanner. */
+  function skim(open: OpenEntry, text: string): boolean {
+    const bracket = text.search(/[[\]{}]/);
+    const rest = bracket === -1 ? '' : text.slice(bracket + 1);
+    if (open.length >= MAX_LENGTH || (rest !== '' && rest !== ',')) return false;
+    open.lastToken = (bracket === -1 ? text : text.slice(0, bracket)).trimEnd().at(-1) ?? open.lastToken;
+    const problem = bracket === -1 ? undefined : follow(open, text.charAt(bracket), bracket + 1);
+    if (problem) fail(open, problem);
+    if (rest === ',') open.lastToken = rest;
+    return true;
+  }
+
+  function read(text: string, line: number): void {
     if (fault) {
       const indent = text.search(/\S/);
       if (!/^[[\]]/.test(text) && (text[indent] !== '{' || indent > fault.indent)) return;
       reportFault(line - 1);
     }
-    if (!entry && COMMENT_LINE.test(text)) return;
-    current = { text, line };
-    entry?.lines.push(text);
-    // An open entry's newline waits for the next line, so that a string at the end of the file counts as cut short.
-    unwritten = entry ? `${unwritten}\n${text}` : text;
-    // Each write is costly, and only a brace can end an entry.
-    if (entry && !text.includes('}') && unwritten.length < CHUNK_LENGTH) return;
-    try {
-      for (; unwritten; unwritten = unwritten.slice(CHUNK_LENGTH)) tokenizer.write(unwritten.slice(0, CHUNK_LENGTH));
-      if (!entry) tokenizer.write('\n');
-    } catch (error) {
-      const lost = openArrays > 0 && entry?.line === line ? '; the rest of the line was not read' : '';
-      if (error instanceof TokenizerError || error instanceof TokenParserError) fail(entry ? INVALID + lost : NO_ENTRY);
-      else if (error instanceof DocumentError) fail(error.message + lost);
-      else throw error;
+    if (entry) {
+      entry.length += (entry.lines.at(-1)?.length ?? 0) + 1;
+      entry.lines.push(text);
+    } else if (text.endsWith('}') && text.length < MAX_LENGTH) {
+      // In JSON Lines the line is one entry, and needs no scanning.
+      const { data } = jsonText.safeParse(text);
+      if (data !== undefined && !nestsDeeperThan(data, MAX_DEPTH)) {
+        sink.document(data, line);
+        return;
+      }
     }
+    if (!entry || !skim(entry, text)) scan(text, line);
   }
-
-  /** Node's own parser is much quicker, so it is tried first on a line, or on a brace and what is indented under it. */
-  function read(text: string, line: number): void {
-    const isBetweenEntries = !entry && !fault;
-    const [first] = held;
-    held.push(text);
-    heldLength += text.length;
-    const goesOn = first === undefined ? text.trim() === '{' : text.search(/\S/) >= first.length;
-    if (isBetweenEntries && goesOn && heldLength < MAX_LENGTH) return;
-    const isWhole = isBetweenEntries && heldLength < MAX_LENGTH && /\},?$/.test(text.slice(-2));
-    const data = isWhole
-      ? jsonText.safeParse(held.join('\n').slice(0, text.endsWith(',') ? -1 : undefined)).data
-      : undefined;
-    if (data === undefined || nestsDeeperThan(data, MAX_DEPTH)) tokenizeHeld(line);
-    else sink.document(data, line - held.length + 1);
-    [held, heldLength] = [[], 0];
-  }
-
-  const tokenizeHeld = (lastLine: number) =>
-    held.forEach((text, at) => tokenize(text, lastLine - held.length + at + 1));
 
   function end(lastLine: number): void {
-    tokenizeHeld(lastLine);
-    while (entry) fail(`${INVALID}: it is cut short`);
+    while (entry) fail(entry, `${INVALID}: it is cut short`);
     if (fault) reportFault(lastLine);
     else if (openArrays > 0) sink.broken('the array is never closed, so the export was cut short', lastLine);
   }

@@ -1,22 +1,24 @@
-import { cutAt, yamlTokens, type YamlToken } from './cut.js';
 import { readJson } from './json-document.js';
 import type { Piece, Reading } from './located.js';
 import { MAX_YAML_LENGTH, readYaml } from './yaml-document.js';
 
-/** JSON Lines, or the output of several commands in one file. No parser can tell where a broken value ends. */
-const NEXT_JSON_VALUE = /(?<=^[}\]]?)[{[]/gm;
+/** Not `parseAllDocuments`: there, a quote that is never closed takes in every later document. */
+const DOCUMENT_START = /^(?=---(?:\s|$))/m;
+/** JSON Lines, or the output of several commands in one file. */
+const NEXT_JSON_VALUE = /(?<=^[}\]]?)(?=[{[])/m;
 
-function cutYaml(piece: Piece, opensPiece: (token: YamlToken) => boolean): Generator<Piece> {
-  const offsets: number[] = [];
-  for (const token of yamlTokens(piece.text)) if (opensPiece(token)) offsets.push(token.lineStart);
-  return cutAt(piece, offsets);
+function* split({ text, line }: Piece, boundary: RegExp): Generator<Piece> {
+  for (const part of text.split(boundary)) {
+    yield { text: part, line };
+    for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) line++;
+  }
 }
 
 const readManifest = (piece: Piece) => readYaml(piece, (key) => key === 'kind');
 
 /** A long list from kubectl, whose items start in the first column, is read an item at a time. */
 function* readLongList(document: Piece): Generator<Reading> {
-  const pieces = [...cutYaml(document, ({ column }) => column === 0)];
+  const pieces = [...split(document, /^(?=[^\s#])/m)];
   const isItem = ({ text }: Piece) => text.startsWith('- ');
   function* items() {
     for (const piece of pieces) if (isItem(piece)) yield* readManifest(piece);
@@ -29,8 +31,7 @@ function* readLongList(document: Piece): Generator<Reading> {
 }
 
 function* readValues(document: Piece): Generator<Reading> {
-  const offsets = Array.from(document.text.matchAll(NEXT_JSON_VALUE), ({ index }) => index);
-  for (const piece of cutAt(document, offsets)) yield* readJson(piece) ?? readManifest(piece);
+  for (const piece of split(document, NEXT_JSON_VALUE)) yield* readJson(piece) ?? readManifest(piece);
 }
 
 function* readDocument(document: Piece): Generator<Reading> {
@@ -48,8 +49,7 @@ export function* readDocuments(file: string): Generator<Reading> {
   let text = file.includes('\r') ? file.replace(/\r\n?/g, '\n') : file;
   if (text.includes('\uFEFF')) text = text.replace(/^\uFEFF/gm, '');
   if (text.includes('%YAML ')) text = text.replace(/^%YAML .*/gm, '');
-  const whole = { text, line: 1 };
-  for (const document of text.includes('\n---') ? cutYaml(whole, ({ type }) => type === 'doc-start') : [whole]) {
+  for (const document of text.includes('\n---') ? split({ text, line: 1 }, DOCUMENT_START) : [{ text, line: 1 }]) {
     yield* readDocument({ ...document, text: document.text.replace(/^---[ \t]*(?=\n)/, '') });
   }
 }
