@@ -61,7 +61,8 @@ export function recordDecision({ incidents, now, stopped }: Facts, decision: Dec
   const approval = incident?.approvals.find(({ id }) => id === decision.approval);
   if (!incident || !approval || approval.decidedBy !== undefined) return;
   Object.assign(approval, { decidedBy: by, decidedAt: at } satisfies Partial<Approval>);
-  if (approval.state !== 'open' || at >= approval.expiresAt) {
+  // A click that was made in time counts, even if a pass has expired its question before reading it.
+  if (!['open', 'expired'].includes(approval.state) || at >= approval.expiresAt) {
     sayNotDone(incident, approval, now);
     return;
   }

@@ -85,6 +85,16 @@ describe('a question', () => {
     expect([next.writes, next.notes.at(-1).text]).toEqual([[], expect.stringContaining('changed nothing')]);
   });
 
+  test.each([
+    [false, 'rejected'],
+    [true, 'expired'],
+  ])('that is answered %s in time, but read only after a pass has expired it, is %s', async (answer, state) => {
+    const asked = await step(moment);
+    const { incidents } = await step({ ...moment, incidents: asked.incidents, after: DAY });
+    const next = await step({ ...moment, incidents, arrivals: [click(asked, 'move', answer)], after: DAY });
+    expect([next.questions, next.writes]).toEqual([[`move web: ${state}`], []]);
+  });
+
   test('is put for each of four hundred workloads', async () => {
     const many = Array.from({ length: 400 }, (_, index) => blocked(`w${index}`));
     const next = await step({ ...moment, objects: [many, draining('a'), upgraded('n')] });
