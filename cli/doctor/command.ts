@@ -9,9 +9,9 @@ function parseSeconds(text: string): number {
 /**
  * @needs doctor: `roles/datastore.viewer`, {gkeReading} and, with patterns, {gkeListing}
  * @needs doctor --as: Also `roles/iam.securityReviewer`, and the right to impersonate in the cluster
- * @needs doctor --end-to-end: `roles/datastore.user`, `container.clusters.get` and `.connect` and, with patterns,
+ * @needs doctor --end-to-end: Instead, `roles/datastore.user`, `container.clusters.get` and `.connect` and, with patterns,
  *   {gkeListing}. To check every link, also `roles/pubsub.editor`, and `create` and `delete` on budgets in `default`
- * @needs doctor --bundle: `roles/datastore.viewer`, and `roles/logging.viewer` on the cluster's project
+ * @needs doctor --bundle: Instead, `roles/datastore.viewer`, and `roles/logging.viewer` on the cluster's project
  */
 export function registerDoctor(program: Command): void {
   program

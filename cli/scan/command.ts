@@ -30,7 +30,7 @@ Exit status: 0; 1 for a finding at or above --fail-on; 2 for an error or an inco
  * @needs scan: The `list` above, and on {scanOnlyKinds}. With `-f`, no rights
  * @needs scan --probe: Also {probeRights}
  * @needs scan --project: Also {gkeListing}, `.get` and `.connect`, and `container.operations.list`
- * @needs scan --config: With patterns, also {gkeListing}
+ * @needs scan --config: With [patterns](glossary.md), also {gkeListing}
  */
 export function registerScan(program: Command): void {
   const command = program

@@ -3,7 +3,8 @@ import type { UndoFlags } from './undo.js';
 
 /**
  * @needs undo: The `list` and the writes above
- * @needs undo --config: Also `roles/datastore.user`, `doctor`'s GKE permissions and, to lift a pause, {gkePausing}
+ * @needs undo --config: Also `roles/datastore.user`, {gkeReading}. With patterns,
+ *   {gkeListing}. To lift a pause, {gkePausing}
  */
 export function registerUndo(program: Command): void {
   program
