@@ -30,10 +30,14 @@ export interface Occasion {
   unsettled?: string[];
   /** The nodes that the last look found in drain. Without it, no drain gets a head start. */
   knownDrains?: string[] | undefined;
+  /** A read has been dropped for a drain, so it gets its head start even if others have begun with it. */
+  hasGivenWay?: boolean | undefined;
 }
 
 /** With a larger share of the nodes in focus, their namespaces are not much quicker to read than all. */
 const HEAD_START_SHARE = 1 / 50;
+/** Beyond these, one list of the whole cluster is cheaper than many small ones. */
+export const MAX_NODES = 30;
 
 const ABOUT_ONE_PLACE: ReadonlySet<SignalKind> = new Set([
   'node-draining',
@@ -103,8 +107,8 @@ export function nodesInFocus(occasion: Occasion, nodes: Node[], gke: GkeObservat
 export const isInDrain = (node: Node): boolean => hasTaint(node, HARD_TAINT) || (node.cordoned && isClaimedByGke(node));
 
 /** Whether a drain that no pass has seen should be answered before the whole of a large cluster is read. */
-export const deservesHeadStart = ({ knownDrains }: Occasion, nodes: Node[], focus: Node[]): boolean =>
-  focus.length <= nodes.length * HEAD_START_SHARE &&
+export const deservesHeadStart = ({ knownDrains, hasGivenWay }: Occasion, nodes: Node[], focus: Node[]): boolean =>
+  focus.length <= Math.max(nodes.length * HEAD_START_SHARE, hasGivenWay ? MAX_NODES : 0) &&
   focus.some((node) => isInDrain(node) && knownDrains?.includes(node.name) === false);
 
 /** Tells whether a node that has changed since `nodes` were read deserves a head start. Undefined if none could. */

@@ -8,6 +8,7 @@ import type { GkeReader } from '../ports/gke.js';
 import {
   deservesHeadStart,
   headStartTest,
+  MAX_NODES,
   namespacesInFocus,
   needsGkeCluster,
   needsWholeCluster,
@@ -20,7 +21,6 @@ import { readGke } from './read-gke.js';
 
 const AFTER_NODES = RESPONDER_RESOURCES.filter((resource) => resource !== 'nodes');
 /** Beyond these, one list of the whole cluster is cheaper than many small ones. */
-const MAX_NODES = 30;
 const MAX_NAMESPACES = 3;
 /** But these grow with the cluster, and are listed whole only in a small one. */
 const NUMEROUS = ['deployments', 'rollouts', 'replicaSets', 'jobs', 'budgets', 'services'];

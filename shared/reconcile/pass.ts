@@ -42,6 +42,8 @@ interface Scope {
   isGlance: boolean;
   /** Until then, a drain that begins may put off the read of the whole cluster. */
   givesWayUntil?: number;
+  /** The last read was dropped for a drain. */
+  hasGivenWay?: boolean;
   /** Drains have put it off for long enough, and get no more head starts. */
   isOverdue?: boolean;
 }
@@ -57,10 +59,12 @@ interface PassResult {
 const MARK_SEARCH_INTERVAL = 10 * MINUTE;
 /** Short enough for a large cluster's guards still to stand within GKE's 90 s lead. */
 const MAX_PUT_OFF = 30 * SECOND;
+/** A read that begins again must still end before the deadline for writes. */
+const TIME_TO_READ = 30 * SECOND;
 
 function occasionOf(
   { services, config, lease: { state }, live, accounts, isLight }: Session,
-  { isSweep, isGlance, isOverdue }: Scope,
+  { isSweep, isGlance, hasGivenWay, isOverdue }: Scope,
   arrivals: Arrival[],
 ): Occasion {
   const now = services.clock();
@@ -72,7 +76,7 @@ function occasionOf(
       incidents.some(({ actions }) => actions.some(isUnderWay)));
   const unsettled = isSweep ? unsettledNamespaces(accounts.ledgers) : [];
   const knownDrains = isOverdue || config.snapshot !== undefined ? undefined : (state.inDrain ?? []);
-  return { now, isSweep, arrivals, incidents, searchMarks, unsettled, knownDrains };
+  return { now, isSweep, arrivals, incidents, searchMarks, unsettled, knownDrains, hasGivenWay };
 }
 
 export async function runPass(session: Session, scope: Scope, waiting: Arrival[]): Promise<PassResult> {
@@ -86,13 +90,13 @@ export async function runPass(session: Session, scope: Scope, waiting: Arrival[]
     : connection;
   const isStopped = async () => (await readStop(store, config)) !== undefined;
 
-  const { givesWayUntil = occasion.now + MAX_PUT_OFF } = scope;
+  const { givesWayUntil = Math.min(occasion.now + MAX_PUT_OFF, deadline - TIME_TO_READ) } = scope;
   const mayGiveWay = () => clock() < givesWayUntil;
-  const again = (isOverdue: boolean) =>
-    runPass(session, { ...scope, isSweep: true, givesWayUntil, isOverdue }, waiting);
+  const again = (after: Pick<Scope, 'hasGivenWay' | 'isOverdue'>) =>
+    runPass(session, { isSweep: true, isGlance: scope.isGlance, givesWayUntil, ...after }, waiting);
 
   const [observation, stopped] = await Promise.all([observe(readers, occasion, mayGiveWay), isStopped()]);
-  if (!observation) return again(false);
+  if (!observation) return again({ hasGivenWay: true });
   const { snapshot, gke, isHeadStart } = observation;
   // Each arrival is judged once, and some need the whole cluster. A head start leaves them to the pass that follows it.
   const arrivals = isHeadStart ? [] : waiting;
@@ -133,7 +137,7 @@ export async function runPass(session: Session, scope: Scope, waiting: Arrival[]
   lease.state.memory = planned.memory;
   await accounts.save(planned.incidents, planned.ledgers);
 
-  if (isHeadStart) return again(!mayGiveWay());
+  if (isHeadStart) return again({ isOverdue: !mayGiveWay() });
   const isProcessed = !snapshot.unreadable.some(isOutage) && gke.operations !== undefined;
   return { hasChanged, isProcessed, wasWhole: snapshot.namespacesRead === 'all', probes: planned.probes };
 }

@@ -48,10 +48,16 @@ describeWith('control-plane', 'a read of the whole cluster', () => {
     until(`${name} to be released`, () =>
       proxy.calls.some(({ isWrite, path }) => isWrite && path.includes(`/pods/${name}-`)),
     );
+  /** A watch that is opened again has told of all that came before. */
+  function heardByWatch() {
+    const watches = () => proxy.calls.filter(({ query }) => query.has('watch')).length;
+    const before = watches();
+    return until('the watch to be renewed', () => watches() > before + 1);
+  }
   const wholeReads = () => proxy.calls.filter(isWholeRead).length;
 
   /** Returns what the sweep protected, in order. */
-  async function sweep(clock = Date.now) {
+  async function sweep(clock = Date.now, store = memoryStore(clock)) {
     await cluster.add(SCENE);
     const kubeconfig = proxy.kubeconfig(cluster.token('drainguard'));
     const settings = { clusters: [{ ...CLUSTER, kubeconfig }], actions: { spread: 'off' } };
@@ -59,7 +65,7 @@ describeWith('control-plane', 'a read of the whole cluster', () => {
     const errors = [];
     const quiet = () => undefined;
     const log = { debug: quiet, info: quiet, warn: quiet, error: (_, message) => errors.push(message) };
-    const services = await openServices(config, undefined, { log, clock, store: memoryStore(clock) });
+    const services = await openServices(config, undefined, { log, clock, store });
 
     expect(await reconciler(services)(config.clusters, 'sweep', { isQuiet: true })).toEqual([true]);
     expect(errors).toEqual([]);
@@ -85,15 +91,23 @@ describeWith('control-plane', 'a read of the whole cluster', () => {
       const name = isWholeRead(call) && GOING[wholeReads() - 1];
       if (!name) return;
       if (name === 'c') skipped = 30 * SECOND;
-      const watches = () => proxy.calls.filter(({ query }) => query.has('watch')).length;
       await cordon(name);
-      if (name !== 'c') return void (await released(name));
-      // A watch that is opened again has told of all that came before.
-      const before = watches();
-      await until('the watch to be renewed', () => watches() > before + 1);
+      await (name === 'c' ? heardByWatch() : released(name));
     };
 
     expect(await sweep(() => Date.now() + skipped)).toEqual(['a', 'b', 'guard', 'c']);
+  });
+
+  test('does not give way when another read could not end in time for its writes', async () => {
+    let skipped = 0;
+    const store = memoryStore();
+    // The inbox is read once the request has its deadline, and before its first pass.
+    const find = (...query) => ((skipped = 60 * SECOND), store.find(...query));
+    proxy.hooks.before = async (call) => {
+      if (isWholeRead(call) && wholeReads() === 1) await cordon('a').then(heardByWatch);
+    };
+
+    expect(await sweep(() => Date.now() + skipped, { ...store, find })).toEqual(['guard', 'a']);
   });
 
   test('runs to its end without the right to watch', async () => {

@@ -29,6 +29,7 @@ test.each([
   ["GKE's drain", {}],
   ["the autoscaler's drain", { going: [scalingDown('a')] }],
   ['a new drain beside a known one', { going: [draining('a'), draining('b')], size: 100, knownDrains: ['b'] }],
+  ['a batch of drains for which a read was dropped', { going: [draining('a'), draining('b')], hasGivenWay: true }],
   ['a drain, while an account waits for a look elsewhere', { unsettled: ['far'] }],
 ])('in a large pool, %s is read ahead of the whole cluster', async (_, scene) => {
   expect(await firstRead(scene)).toEqual({ namespaces: new Set(['near']), isHeadStart: true, hasAllMarks: false });
