@@ -1,6 +1,7 @@
 // Whether a released pod can be spared, and how it goes back to its ReplicaSet without an outage.
 import { z } from 'zod';
 import { isServing } from '../../assess/health.js';
+import { controllerRef } from '../../assess/owners.js';
 import type { Survey } from '../../assess/survey.js';
 import type { Ending } from '../../model/action.js';
 import { markedPatch, restored, type Change } from '../../model/change.js';
@@ -62,7 +63,11 @@ export function canPutBack(survey: Survey, move: Move): boolean {
     .find((set) => !set.terminating && isSameRevision(set) && set.owners.some(({ uid }) => uid === owner.uid));
   if (!replicaSet) return false;
   if (!isServing(pod)) return true;
-  const ready = ownedPods(workload).filter(isServing);
+  // A pod that was just put back is in no workload until it is adopted, but its place is taken.
+  const unadopted = survey
+    .podsMatching(pod.namespace, replicaSet.selector)
+    .filter((other) => !controllerRef(other) && isSameRevision(other));
+  const ready = [...new Set([...ownedPods(workload), ...unadopted])].filter(isServing);
   const places = replicaSet.replicas - ready.filter(isSameRevision).length;
   const returning = releasedAndServing(move).filter((other) => releaseOf(other)?.hash === mark.hash);
   return returning.indexOf(pod) < places || ready.length + Math.max(0, places) >= wanted(move);

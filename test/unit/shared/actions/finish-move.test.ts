@@ -135,6 +135,23 @@ describe('a released pod', () => {
     expect(next).toMatchObject({ writes: [], pages: [expect.stringContaining('stays released')] });
   });
 
+  test('stays released while one that was put back has the last place, though it is not adopted yet', async () => {
+    const nodes = [withUid(draining('a')), upgraded('n')];
+    const terms = budget('web', { minAvailable: 2 });
+    const names = ['one', 'two'].map((name) => ({ metadata: { name: `web-abc-${name}` } }));
+    const first = await step({ objects: [running('web', { on: ['a', 'a'] }, names), terms, nodes], gke, config });
+    const old = first.written().filter(({ kind }) => kind === 'Pod');
+    for (const { metadata } of old) metadata.ownerReferences = [];
+    // A stuck rollout has shrunk the ReplicaSet to one.
+    const [owner, set] = running('web', { replicas: 2, on: [] });
+    const objects = [owner, { ...set, spec: { ...set.spec, replicas: 1 } }, old, terms, nodes];
+    const second = await step({ objects, gke, config, incidents: first.incidents, after: OVERDUE });
+    const third = await step({ objects: second.written(), gke, config, incidents: second.incidents, after: OVERDUE });
+
+    const putBack = ({ writes }) => writes.filter((write) => write.startsWith('put pod'));
+    expect([putBack(second).length, putBack(third)]).toEqual([1, []]);
+  });
+
   test('pages at once if its owner is gone and a leftover budget holds it in a drain', async () => {
     const { incidents, later } = await released();
     const next = await step({
