@@ -152,7 +152,11 @@ describeWith('control-plane', 'ahead of a drain', () => {
       const [first] = await stage.actions('extended', 'hold');
       stage.responder.advance(3.5 * HOUR);
       await stage.click('approve:hold', 'extended');
-      await stage.sweepUntil('the extension', async () => (await stage.actions('extended', 'hold')).length === 2);
+      // Its record comes before its write, and an hour's jump between the two would cost that pass its lease.
+      await stage.sweepUntil(
+        'the extension',
+        async () => (await stage.actions('extended', 'hold'))[1]?.state === 'active',
+      );
 
       stage.responder.advance(HOUR);
       await stage.responder.sweep();
