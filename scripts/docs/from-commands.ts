@@ -1,20 +1,12 @@
 // Each cli/*/command.ts says what a person needs, in doc comments of the form `@needs COMMAND [--FLAG]: TEXT`.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
+import { LISTING, PAUSING, READING } from '../../infra/runtime/doctor/iam.js';
 import { PROBE_RIGHTS, writeRules } from '../../shared/actions/rights.js';
 import { Multimap } from '../../shared/model/multimap.js';
 import { ALL_RESOURCES, API_RESOURCES, RESPONDER_RESOURCES } from '../../shared/model/resources.js';
 import { pathOf } from './from-source.js';
 import { code, codes, table } from './markdown.js';
-
-const IAM = 'infra/runtime/doctor/iam.ts';
-
-function checkedByDoctor(constant: string): string {
-  const value = new RegExp(`const ${constant} = [^;]*`).exec(readFileSync(IAM, 'utf8'))?.[0];
-  const permissions = value?.match(/container\.[\w.]+/g);
-  if (!permissions) throw new Error(`${IAM} has no permissions named ${constant}, for the manual`);
-  return codes(permissions);
-}
 
 /** What `{name}` stands for in a text. */
 const LISTS: Partial<Record<string, string>> = {
@@ -26,9 +18,9 @@ const LISTS: Partial<Record<string, string>> = {
   probeRights: writeRules([PROBE_RIGHTS])
     .map((rule) => `${code(rule.verb)} on ${code(pathOf(rule))}`)
     .join(', '),
-  gkeReading: checkedByDoctor('READING'),
-  gkeListing: checkedByDoctor('LISTING'),
-  gkePausing: checkedByDoctor('PAUSING'),
+  gkeReading: codes(READING),
+  gkeListing: code(LISTING),
+  gkePausing: code(PAUSING),
 };
 
 const withLists = (text: string) =>

@@ -8,14 +8,14 @@ import { mayPause } from './needs.js';
 import type { Google } from './reach.js';
 
 const NAME = 'GKE permissions';
-const READING = [
+export const READING = [
   'container.clusters.connect',
   'container.clusters.get',
   'container.operations.get',
   'container.operations.list',
 ];
-const LISTING = 'container.clusters.list';
-const PAUSING = 'container.clusters.update';
+export const LISTING = 'container.clusters.list';
+export const PAUSING = 'container.clusters.update';
 
 export interface IamChecks {
   checks: Check[];
