@@ -112,8 +112,8 @@ export const deservesHeadStart = ({ knownDrains, hasGivenWay }: Occasion, nodes:
   focus.some((node) => isInDrain(node) && knownDrains?.includes(node.name) === false);
 
 /** Tells whether a node that has changed since `nodes` were read deserves a head start. Undefined if none could. */
-export function headStartTest(occasion: Occasion, nodes: Node[], gke: GkeObservation) {
-  const hasRoom = nodesInFocus(occasion, nodes, gke).length + 1 <= nodes.length * HEAD_START_SHARE;
+export function headStartTest(occasion: Occasion, nodes: Node[], focus: Node[], gke: GkeObservation) {
+  const hasRoom = focus.length + 1 <= nodes.length * HEAD_START_SHARE;
   if (!hasRoom || !occasion.knownDrains) return undefined;
   const knownDrains = [...occasion.knownDrains, ...nodes.filter(isInDrain).map(({ name }) => name)];
   return (node: Node) => deservesHeadStart({ ...occasion, knownDrains }, nodes, nodesInFocus(occasion, [node], gke));

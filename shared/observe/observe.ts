@@ -57,7 +57,7 @@ export async function observe(
     const urgent = { ...occasion, searchMarks: false, unsettled: [] };
     return { ...(await readAround(readers.cluster, gathering, focus, urgent)), gke, isHeadStart: true };
   }
-  const deservesOne = headStartTest(occasion, nodes, gke);
+  const deservesOne = headStartTest(occasion, nodes, focus, gke);
   if (readers.watch && deservesOne) {
     const isUrgent = (node: Node) => mayGiveWay() && deservesOne(node);
     const read = (signal: AbortSignal) => gathering.readAll(AFTER_NODES, undefined, signal);

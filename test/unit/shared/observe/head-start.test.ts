@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { snapshotCluster } from '../../../../infra/kubernetes/snapshot.js';
-import { headStartTest } from '../../../../shared/observe/focus.js';
+import { headStartTest, nodesInFocus } from '../../../../shared/observe/focus.js';
 import { observe } from '../../../../shared/observe/observe.js';
 import { parseObject } from '../../../../shared/parse/objects/index.js';
 import { node } from '../../../sandbox/nodes.js';
@@ -68,7 +68,9 @@ test.each([
     const nodes = [...going, ...others].map((raw) => parseObject('nodes', raw));
     const sweep = { now: NOW, isSweep: true, arrivals: [], incidents: [], knownDrains: [] };
 
-    expect(headStartTest(sweep, nodes, gke)?.(parseObject('nodes', changed)) ?? false).toBe(isUrgent);
+    expect(
+      headStartTest(sweep, nodes, nodesInFocus(sweep, nodes, gke), gke)?.(parseObject('nodes', changed)) ?? false,
+    ).toBe(isUrgent);
   },
 );
 
