@@ -139,6 +139,8 @@ const risk = z.object({
   harm: z.enum(['dark', 'gap', 'forced']),
   node: z.string(),
   podUids: z.array(z.string()),
+  /** When its newest pod was created, so that a later pass can tell a replacement. */
+  newestPodAt: z.number().optional(),
   /** With why drainguard cannot help, if it cannot. */
   text: z.string(),
   /** Compared entry by entry: the greater matters more. */

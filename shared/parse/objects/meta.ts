@@ -24,6 +24,7 @@ export const metadata = z
     ownerReferences: list(z.object({ kind: text, name: text, uid: text, controller: withDefault(z.boolean(), false) })),
     creationTimestamp: optional(time),
     deletionTimestamp: optional(time),
+    deletionGracePeriodSeconds: withDefault(z.int(), 0),
   })
   .refine(({ name, generateName }) => name || generateName, { path: ['name'], error: 'missing' });
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Pod } from '../../model/objects.js';
+import { SECOND } from '../../model/time.js';
 import { block, conditions, list, optional, text } from './fields.js';
 import { metadata, metaOf } from './meta.js';
 import { specOf, writtenSpec } from './pod-spec.js';
@@ -23,6 +24,8 @@ export const pod: z.ZodType<Pod> = z
       phase: status.phase,
       ready: ready?.status === 'True',
       readyChangedAt: ready?.lastTransitionTime,
+      deletedAt:
+        metadata.deletionTimestamp && metadata.deletionTimestamp - metadata.deletionGracePeriodSeconds * SECOND,
       waitingReasons: containers.flatMap(({ state }) => state?.waiting?.reason ?? []),
       ...metaOf('Pod', metadata),
     };

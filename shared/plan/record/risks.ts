@@ -1,20 +1,19 @@
 // What a drain would hurt as things stand. A risk of the last pass whose pods a drain has taken becomes a loss.
-import { isMove, obstacleToMove } from '../../actions/moving/conditions.js';
-import { isServing } from '../../assess/health.js';
+import { obstacleToMove } from '../../actions/moving/conditions.js';
 import { lagsBehindBalancer } from '../../assess/traffic.js';
 import { isBatch, staysWithNode } from '../../assess/workloads.js';
-import { isOpen, mostImportantFirst, type Incident, type Risk } from '../../model/incident.js';
+import { isOpen, mostImportantFirst, type Risk } from '../../model/incident.js';
 import { DELAYED } from '../../model/marks.js';
 import { keyOf, type Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { capitalised, itsReadyPodsAre } from '../../model/text.js';
 import { importanceOf } from '../../state/importance.js';
-import { blockedDrainOf, disruptionOf, isDraining, isTakenByGke, sharedDisruption } from '../../state/nodes.js';
+import { disruptionOf, isDraining, isTakenByGke, sharedDisruption } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
 import type { Disruption, State } from '../../state/state.js';
 import { hasSettled, isPaced, releasedPods, servingPods } from '../../state/workloads.js';
 import { neverOpens } from '../pause/never-opens.js';
-import { recordLoss } from './losses.js';
+import { recordLossIfDrained } from './drained.js';
 
 export function recordRisks(state: State): void {
   const { survey, coverage } = state;
@@ -45,6 +44,7 @@ function riskTo(state: State, workload: Workload): { risk: Risk; disruption: Dis
       harm,
       node: disruption.node.name,
       podUids: pods.slice(0, 5).map(({ uid }) => uid),
+      newestPodAt: workload.pods.reduce((newest, { createdAt = 0 }) => Math.max(newest, createdAt), 0),
       text,
       importance: policyOf(state, workload).ignore ? [-1] : importanceOf(state, workload),
     },
@@ -82,34 +82,4 @@ function whyNoHelp(state: State, workload: Workload, pod: Pod): string {
   return source === 'the default'
     ? ' It may be a singleton, so it moves only if a person approves.'
     : ` It moves only if a person approves, because of ${source}.`;
-}
-
-const HARM_DONE: Record<Risk['harm'], (node: string) => string> = {
-  dark: (node) => `Node ${node} was drained with all its Ready pods, and nothing made the drain wait.`,
-  gap: (node) => `Node ${node} was drained before a pod elsewhere was seen to settle behind its load balancer.`,
-  forced: (node) => `Its budget never opened, and GKE deleted it from ${node} when the time was up.`,
-};
-
-/** Returns the risk if it must be judged once more: nodes are listed before pods, so a cordon can show one pass late. */
-function recordLossIfDrained(state: State, incident: Incident, risk: Risk): Risk | undefined {
-  const { survey, now } = state;
-  const { subject, harm, node: nodeName, podUids } = risk;
-  const workload = survey.workload(keyOf(subject));
-  if (workload?.pods.some((pod) => podUids.includes(pod.uid) && !pod.terminating)) return undefined;
-  // Its owner's own rollout, scaling or deletion is no drain.
-  if (workload ? workload.replicas === 0 : subject.kind !== 'Pod') return undefined;
-  const pool = state.upgrades.find((upgrade) => upgrade.incident === incident);
-  const wasDrained =
-    !survey.node(nodeName) ||
-    isDraining(state, nodeName) ||
-    survey.node(nodeName)?.cordoned === true ||
-    (pool !== undefined && !pool.oldNodes.has(nodeName));
-  const wasMoved = state.incidents
-    .flatMap(({ actions }) => actions.filter(isMove))
-    .some(({ ending, pods }) => ending?.state === 'done' && pods.some(({ uid }) => podUids.includes(uid)));
-  const forcedAt = blockedDrainOf(incident, nodeName)?.forcedAt ?? Infinity;
-  if (wasMoved || (harm === 'forced' && now < forcedAt)) return undefined;
-  if (wasDrained) recordLoss(state, incident, { subject, harm, pods: [], text: HARM_DONE[harm](nodeName) });
-  const isDark = !workload?.pods.some(isServing);
-  return !wasDrained && isDark && !risk.isUnexplained ? { ...risk, isUnexplained: true } : undefined;
 }
