@@ -7,6 +7,8 @@ import { useDrill } from './drill.js';
 
 const NODES = 10;
 const SETTLE_MS = 1500;
+/** The cluster stamps in whole seconds, so its stamps prove that a pod has settled only some time after it has. */
+const toWholeSecond = (time) => time - (time % 1000);
 const node = (index) => `node-${(index % NODES) + 1}`;
 const sole = (index) => ({ on: [node(index)] });
 const together = (index) => ({ on: [node(index), node(index)] });
@@ -67,7 +69,7 @@ describeWith('control-plane', 'a pool of 10 nodes that carries 33 workloads is u
         upgrade.phase === 'running' &&
         !isMoving &&
         sandbox.kubelet.pods.all().every(isReady) &&
-        Date.now() - lastReady > SETTLE_MS
+        toWholeSecond(Date.now()) >= toWholeSecond(lastReady) + 1000 + SETTLE_MS
       );
     };
     const calm = () =>
