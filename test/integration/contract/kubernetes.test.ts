@@ -315,6 +315,18 @@ describeWith('control-plane', 'the Kubernetes adapter', () => {
       expect(JSON.parse(proxy.calls[1].body).deleteOptions).toEqual({ preconditions: { uid: pod.uid } });
     });
 
+    test('a stopping pod shows the second of its eviction', async () => {
+      const pod = await createPod('stopping');
+      const deletedAt = async () => (await cluster.list('pods')).find(({ uid }) => uid === pod.uid).deletedAt;
+      expect(await deletedAt()).toBeUndefined();
+
+      const from = Date.now();
+      await cluster.evict(pod);
+      const [to, evictedAt] = [Date.now(), await deletedAt()];
+      expect(evictedAt).toBeGreaterThan(from - 1000);
+      expect(evictedAt).toBeLessThanOrEqual(to);
+    });
+
     test("tells a budget's 429 from a throttle's", async () => {
       const pod = await createPod('budgeted');
       await plane.api.create(budgetFor('budgeted'));
