@@ -2,6 +2,7 @@
 // other schedulers, admission, and other workloads' replacements.
 import { userBudgets } from '../../model/marks.js';
 import type { Pod } from '../../model/objects.js';
+import { replicaOwner } from '../../model/replica-owner.js';
 import type { Workload } from '../../model/snapshot.js';
 import { judgeBudget } from '../budget.js';
 import { isReleased } from '../owners.js';
@@ -59,7 +60,7 @@ export const noRoom = workloadRule(
         fix: 'None for an upgrade, which replaces each node in its own zone. Before any other drain, add a node there.',
       };
     }
-    const beside = workload.ref.kind === 'Deployment' && unplaced(false)[0]?.evidence;
+    const beside = replicaOwner(workload.ref.kind) && unplaced(false)[0]?.evidence;
     if (!beside) return undefined;
     const isClosed = userBudgets(workload.budgets).some(
       (budget) => judgeBudget(survey, budget).allowedAtFullHealth === 0,

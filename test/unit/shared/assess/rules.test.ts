@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { assess, assessForIncident } from '../../../../shared/assess/assess.js';
 import { forecast } from '../../../../shared/assess/forecast.js';
 import { NEW_VERSION, node } from '../../../sandbox/nodes.js';
-import { budget, deployment, hpa, job, service, statefulSet } from '../../../sandbox/workloads.js';
+import { budget, deployment, hpa, job, rollout, service, statefulSet } from '../../../sandbox/workloads.js';
 import {
   aboveInfo,
   findingOf,
@@ -145,4 +145,41 @@ test('a denied probe blocks the node of that pod, and no other', () => {
     [{ outcome: 'blocked', reason: expect.stringContaining('webhook hold.example.com') }],
     [{ outcome: 'clean' }],
   ]);
+});
+
+describe('a replacement that needs 3 CPUs', () => {
+  const roomFor = (options, nodes, build = deployment) =>
+    findingOf(world([running('web', { on: ['a'], cpu: '3', ...options }, [], build), nodes]), 'no-room');
+  const oneAZone = {
+    affinity: {
+      podAntiAffinity: {
+        requiredDuringSchedulingIgnoredDuringExecution: [
+          { topologyKey: 'topology.kubernetes.io/zone', labelSelector: { matchLabels: { app: 'web' } } },
+        ],
+      },
+    },
+  };
+  const oneZone = ['a', 'b'].map((name) => node(name, { cpu: '4', zone: 'us-central1-a' }));
+
+  test('is no finding where another node has them, and a warning where none has', () => {
+    expect(roomFor({}, oneZone)).toBeUndefined();
+    expect(roomFor({}, [oneZone[0], node('b', { cpu: '1' })])).toMatchObject({
+      severity: 'warning',
+      message: expect.stringContaining('No other node fits'),
+    });
+  });
+
+  test.each([
+    ['Deployment', deployment],
+    ['Rollout', rollout],
+  ])('cannot start ahead of the drain if the old pod of its %s repels it', (_, build) => {
+    expect(roomFor({ podSpec: oneAZone }, oneZone, build)).toMatchObject({
+      severity: 'warning',
+      message: expect.stringContaining('fits only once the old pod has gone'),
+    });
+  });
+
+  test('may be repelled by the old pod of a StatefulSet, which never starts one ahead', () => {
+    expect(roomFor({ podSpec: oneAZone }, oneZone, statefulSet)).toBeUndefined();
+  });
 });
