@@ -47,7 +47,7 @@ register('respond', async () => {
 
 register('sweep', async () => {
   const { sweepHandler } = await import('./sweep.js');
-  return sweepHandler(await openResponder({ takesClicks: false }));
+  return sweepHandler(await openResponder({ takesClicks: false }), log);
 });
 
 register('slack', async () => {

@@ -36,7 +36,7 @@ export async function startLocalServer(
     ['/healthz', (_request, response) => response.type('text').send('ok')],
     ['/events', respondHandler(worker, log)],
     ['/slack', slackHandler({ signingSecret, publish, clock, log })],
-    ['/sweep', sweepHandler(worker)],
+    ['/sweep', sweepHandler(worker, log)],
   ]);
   // The framework keeps one registry a process, and exports no other way to choose the address.
   const name = `drainguard-${randomUUID()}`;

@@ -32,8 +32,8 @@ describeWith('control-plane', 'a fleet given by patterns', () => {
         responder.advance(minutes * MINUTE);
         return (await responder.sweep()).clusters;
       },
-      send: (entry) =>
-        fetch(`${responder.url}/events`, {
+      send: (entry, route = '/events') =>
+        fetch(responder.url + route, {
           method: 'POST',
           headers: { 'content-type': 'application/json' },
           body: JSON.stringify(sinkPush(entry)),
@@ -72,7 +72,11 @@ describeWith('control-plane', 'a fleet given by patterns', () => {
     expect(await responder.sweep()).toEqual({ clusters: 0, failed: 0 });
     const { cluster } = addName(sandbox, 'fresh', { labels: { env: 'prod' } });
     const heal = sandbox.gke.fail({ on: 'listClusters', answer: 503 });
-    expect((await send(drainEvent(cluster))).status).toBe(503);
+    for (const route of ['/events', '/sweep']) {
+      responder.logs.length = 0;
+      expect((await send(drainEvent(cluster), route)).status).toBe(503);
+      expect(responder.logs).toContainEqual(expect.objectContaining({ level: 'error', event: 'not-stored' }));
+    }
     heal();
     expect((await send(drainEvent(cluster))).status).toBe(204);
     expect((await state(cluster)).lastSignalAt).toBeDefined();
