@@ -1,3 +1,4 @@
+import { connectors } from '../../infra/runtime/connect.js';
 import { liveFleet } from '../../infra/runtime/fleet.js';
 import { openCluster } from '../../infra/runtime/kubeconfig.js';
 import { loadConfig } from '../../infra/runtime/local.js';
@@ -39,10 +40,15 @@ async function undoFleet(services: Services, dryRun: boolean): Promise<void> {
   }
   const fleet = await liveFleet(services.config, services.store);
   for (const { project, problem } of fleet.problems) complain(`${project}: ${problem}`);
+  const { gkeFor } = connectors(services.config);
   for (const config of fleet.config.clusters.filter(({ snapshot }) => !snapshot)) {
     await narrate(`${clusterKey(config)}: `, dryRun, async (options) => {
-      const { cluster } = await services.connect(config);
-      return [...(await undoMarks(cluster, services.clock, options)), ...(await undoPause(services, config, options))];
+      // A pause is lifted through GKE's API, so a cluster that cannot be opened is no reason to leave it.
+      const left = await services
+        .connect(config)
+        .then(({ cluster }) => undoMarks(cluster, services.clock, options))
+        .catch((error: unknown) => [messageOf(error)]);
+      return [...left, ...(await undoPause(services, config, gkeFor(config), options))];
     });
   }
 }

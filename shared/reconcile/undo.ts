@@ -13,9 +13,10 @@ import { SECOND } from '../model/time.js';
 import { observeMarks } from '../observe/observe.js';
 import { planUndo } from '../plan/preview.js';
 import type { ClusterReader, ClusterWriter } from '../ports/cluster.js';
+import type { GkeReader, GkeWriter } from '../ports/gke.js';
 import type { Clock, Services } from '../ports/services.js';
 import { enqueue } from '../records/inbox.js';
-import { apply, applyToCluster, fallbackFor, targetOf } from '../write/apply.js';
+import { applyToCluster, applyToGke, fallbackFor, targetOf } from '../write/apply.js';
 
 export interface UndoOptions {
   dryRun: boolean;
@@ -99,6 +100,7 @@ const describeForeign = (object: Meta) =>
 export async function undoPause(
   services: Services,
   config: ClusterConfig,
+  gke: GkeReader & GkeWriter,
   { dryRun, report }: UndoOptions,
 ): Promise<string[]> {
   const now = services.clock();
@@ -107,14 +109,13 @@ export async function undoPause(
     await enqueue(services.store, { cluster: config, id: `undo ${now}`, arrival: { type: 'undo' }, now }).catch(
       () => undefined,
     );
-  const connection = await services.connect(config);
   try {
-    if (!(await connection.gke.cluster()).exclusions.some(({ name }) => name === PAUSE_EXCLUSION)) return [];
+    if (!(await gke.cluster()).exclusions.some(({ name }) => name === PAUSE_EXCLUSION)) return [];
   } catch (error) {
     return [`Could not read the maintenance policy: ${messageOf(error)}`];
   }
   try {
-    if (!dryRun) await apply(connection, UNEXCLUDE);
+    if (!dryRun) await applyToGke(gke, UNEXCLUDE);
   } catch (error) {
     return [couldNot(UNEXCLUDE, error)];
   }

@@ -38,7 +38,7 @@ export async function applyToCluster(cluster: ClusterWriter, change: ClusterChan
   }
 }
 
-function applyToGke(gke: GkeWriter, change: GkeChange): Promise<void> {
+export function applyToGke(gke: GkeWriter, change: GkeChange): Promise<void> {
   switch (change.call) {
     case 'cancel':
       return gke.cancel(change.operation);

@@ -1,12 +1,12 @@
 // One exclusion serves every paused or postponed pool, and goes with the last of them.
-import type { Change } from '../../model/change.js';
+import type { Change, GkeChange } from '../../model/change.js';
 import { PAUSE_EXCLUSION, type Exclusion } from '../../model/gke.js';
 import type { FollowUp } from '../../model/plan.js';
 import { SECOND } from '../../model/time.js';
 import { exclusionIn, isHolding, standingPostponements } from '../../state/pauses.js';
 import type { State } from '../../state/state.js';
 
-export const UNEXCLUDE: Change = {
+export const UNEXCLUDE: GkeChange = {
   call: 'unexclude',
   name: 'unexclude',
   text: `remove the maintenance exclusion ${PAUSE_EXCLUSION}`,

@@ -1,9 +1,14 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { DAY, HOUR } from '../../../shared/model/time.js';
 import { OTHER_ANSWERS } from '../../sandbox/gke/settings.js';
 import { NEW_VERSION } from '../../sandbox/nodes.js';
+import { configFor } from '../../sandbox/responder.js';
 import { budget, deployment, service } from '../../sandbox/workloads.js';
+import { drainguard } from '../../support/cli.js';
 import { describeWith } from '../../support/needs.js';
+import { temporaryFolder } from '../../support/processes.js';
 import { until } from '../../support/wait.js';
 import { ANSWERS, callsTo, exclusionIn, stuck, usePauseDrill } from './steps.js';
 
@@ -102,6 +107,23 @@ describeWith('control-plane', 'the life of a pause', () => {
       'drainguard-pause': { maintenanceExclusionOptions: { scope: 'NO_UPGRADES' } },
     });
     expect(responder.slack.messages()).toHaveLength(1);
+  });
+
+  test('undo lifts it though the cluster cannot be opened, and says what it could not do', async () => {
+    const { sandbox, responder } = await arrange();
+    await sandbox.gke.upgrade().done;
+    await responder.paused();
+    const folder = await temporaryFolder();
+    const file = join(folder.path, 'drainguard.yaml');
+    const cluster = { kubeconfig: join(folder.path, 'lost-kubeconfig') };
+    writeFileSync(file, JSON.stringify(configFor(sandbox, responder.slack, { cluster })));
+
+    expect(await drainguard(['undo', '--config', file]).finally(folder.remove)).toMatchObject({
+      status: 2,
+      stdout: expect.stringContaining('Done: remove the maintenance'),
+      stderr: expect.stringContaining('lost-kubeconfig'),
+    });
+    expect(exclusionIn(sandbox)).toBeUndefined();
   });
 
   test('a vanished exclusion pages, a restart by GKE is paused anew, and one through the exclusion is not', async () => {
