@@ -7,13 +7,17 @@ import { useDrill } from './drill.js';
 
 const NODES = 10;
 const SETTLE_MS = 1500;
-/** The cluster stamps in whole seconds, so its stamps prove that a pod has settled only some time after it has. */
-const toWholeSecond = (time) => time - (time % 1000);
 const node = (index) => `node-${(index % NODES) + 1}`;
 const sole = (index) => ({ on: [node(index)] });
 const together = (index) => ({ on: [node(index), node(index)] });
 const apart = (index) => ({ on: [node(index), node(index + 3)] });
 const OPTED_IN = { annotations: { 'drainguard/move': 'auto' } };
+
+/** The cluster stamps readiness and eviction in whole seconds, so it proves that a pod has settled only a while after. */
+function isProvenSettled({ status }) {
+  const readyBy = Date.parse(status.conditions.find(({ type }) => type === 'Ready').lastTransitionTime) + 1000;
+  return Math.floor(Date.now() / 1000) * 1000 >= readyBy + SETTLE_MS;
+}
 
 /** Each builds one workload that the design can protect, from its name and a place in the pool. */
 const PROTECTED = {
@@ -64,13 +68,8 @@ describeWith('control-plane', 'a pool of 10 nodes that carries 33 workloads is u
       const isMoving = actions.some(
         ({ name, state }) => ['move', 'spread'].includes(name) && ['intended', 'active'].includes(state),
       );
-      const lastReady = timeline.of('pod-ready').at(-1)?.time ?? 0;
-      return (
-        upgrade.phase === 'running' &&
-        !isMoving &&
-        sandbox.kubelet.pods.all().every(isReady) &&
-        toWholeSecond(Date.now()) >= toWholeSecond(lastReady) + 1000 + SETTLE_MS
-      );
+      const pods = sandbox.kubelet.pods.all();
+      return upgrade.phase === 'running' && !isMoving && pods.every((pod) => isReady(pod) && isProvenSettled(pod));
     };
     const calm = () =>
       until('the cluster is calm', async () => (await isCalm()) && (await responder.sweep()) && isCalm());
