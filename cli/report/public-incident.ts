@@ -10,6 +10,7 @@ const publicUpgrade = ({ pause, unhealthyAtStart, ...rest }: Upgrade) => ({
 export const publicIncident = (incident: Incident) => ({
   ...incident,
   upgrade: incident.upgrade && publicUpgrade(incident.upgrade),
+  risks: incident.risks.map((risk) => ({ ...risk, newestPodAt: undefined })),
   actions: incident.actions.map(({ ending, outcome = ending?.outcome, ...rest }) => ({
     ...rest,
     ending: ending?.state,

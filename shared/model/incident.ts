@@ -139,7 +139,7 @@ const risk = z.object({
   harm: z.enum(['dark', 'gap', 'forced']),
   node: z.string(),
   podUids: z.array(z.string()),
-  /** When its newest pod was created, so that a later pass can tell a replacement. */
+  /** When its newest pod was created. Set only where the next one would show when these were taken. */
   newestPodAt: z.number().optional(),
   /** With why drainguard cannot help, if it cannot. */
   text: z.string(),

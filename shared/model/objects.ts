@@ -149,7 +149,7 @@ export interface Pod extends Meta, PodTemplate {
   ready: boolean;
   /** When the Ready condition last changed, either way. The API server keeps whole seconds. */
   readyChangedAt: number | undefined;
-  /** When it was evicted or deleted, which is when its grace period began. */
+  /** When it was evicted or deleted. Known only while it is stopping. */
   deletedAt: number | undefined;
   /** Why a container waits, such as `CrashLoopBackOff`. */
   waitingReasons: string[];

@@ -9,6 +9,10 @@ const containerStatuses = list(
   z.object({ state: optional(z.object({ waiting: optional(z.object({ reason: text })) })) }),
 );
 
+/** The kubelet's last delete has no grace period, and may move the stamp. A pod outlasts it only with a finalizer. */
+const deletedAt = ({ deletionTimestamp, deletionGracePeriodSeconds: grace }: z.output<typeof metadata>) =>
+  deletionTimestamp !== undefined && grace > 0 ? deletionTimestamp - grace * SECOND : undefined;
+
 export const pod: z.ZodType<Pod> = z
   .object({
     metadata,
@@ -24,8 +28,7 @@ export const pod: z.ZodType<Pod> = z
       phase: status.phase,
       ready: ready?.status === 'True',
       readyChangedAt: ready?.lastTransitionTime,
-      deletedAt:
-        metadata.deletionTimestamp && metadata.deletionTimestamp - metadata.deletionGracePeriodSeconds * SECOND,
+      deletedAt: deletedAt(metadata),
       waitingReasons: containers.flatMap(({ state }) => state?.waiting?.reason ?? []),
       ...metaOf('Pod', metadata),
     };

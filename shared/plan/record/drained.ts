@@ -1,9 +1,10 @@
 // Whether a risk of the last pass came true, now that its pods have gone.
 import { isMove } from '../../actions/moving/conditions.js';
 import { isServing } from '../../assess/health.js';
+import { controllerRef } from '../../assess/owners.js';
 import { lagsBehindBalancer } from '../../assess/traffic.js';
 import type { Incident, Risk } from '../../model/incident.js';
-import { keyOf } from '../../model/objects.js';
+import { keyOf, type Pod } from '../../model/objects.js';
 import type { Workload } from '../../model/snapshot.js';
 import { blockedDrainOf, isDraining } from '../../state/nodes.js';
 import { policyOf } from '../../state/policy.js';
@@ -52,10 +53,22 @@ function harmDone(state: State, workload: Workload, risk: Risk): Risk['harm'] | 
   return isTooNew ? 'gap' : undefined;
 }
 
-/** A pod that is still stopping says when. Once they are gone, the first replacement does. */
-function whenTaken({ pods }: Workload, { podUids, newestPodAt = Infinity }: Risk): number | undefined {
-  const deletions = pods.filter(({ uid }) => podUids.includes(uid)).flatMap(({ deletedAt }) => deletedAt ?? []);
+/** Only a ReplicaSet replaces a pod in the moment of its eviction. */
+export const newestPodAt = ({ pods }: Workload, atRisk: Pod[]): number | undefined =>
+  atRisk.every((pod) => controllerRef(pod)?.kind === 'ReplicaSet')
+    ? pods.reduce((newest, { createdAt = 0 }) => Math.max(newest, createdAt), 0)
+    : undefined;
+
+/**
+ * A pod that is still stopping says when. Once all are gone, their first replacement does. A quota can make that one
+ * late, so it may clear a gap, but never an outage.
+ */
+function whenTaken({ pods }: Workload, risk: Risk): number | undefined {
+  const { node, podUids, newestPodAt: newest = Infinity } = risk;
+  // A risk names only its first few pods.
+  const served = (pod: Pod) => podUids.includes(pod.uid) || (pod.node === node && pod.ready);
+  const deletions = pods.filter(served).flatMap(({ deletedAt }) => deletedAt ?? []);
   if (deletions.length > 0) return Math.max(...deletions);
-  const creations = pods.flatMap(({ createdAt = 0 }) => (createdAt > newestPodAt ? createdAt : []));
+  const creations = pods.flatMap(({ createdAt = 0 }) => (createdAt > newest ? createdAt : []));
   return creations.length > 0 ? Math.min(...creations) : undefined;
 }

@@ -13,7 +13,7 @@ import { policyOf } from '../../state/policy.js';
 import type { Disruption, State } from '../../state/state.js';
 import { hasSettled, isPaced, releasedPods, servingPods } from '../../state/workloads.js';
 import { neverOpens } from '../pause/never-opens.js';
-import { recordLossIfDrained } from './drained.js';
+import { newestPodAt, recordLossIfDrained } from './drained.js';
 
 export function recordRisks(state: State): void {
   const { survey, coverage } = state;
@@ -44,7 +44,7 @@ function riskTo(state: State, workload: Workload): { risk: Risk; disruption: Dis
       harm,
       node: disruption.node.name,
       podUids: pods.slice(0, 5).map(({ uid }) => uid),
-      newestPodAt: workload.pods.reduce((newest, { createdAt = 0 }) => Math.max(newest, createdAt), 0),
+      newestPodAt: harm === 'gap' ? newestPodAt(workload, pods) : undefined,
       text,
       importance: policyOf(state, workload).ignore ? [-1] : importanceOf(state, workload),
     },

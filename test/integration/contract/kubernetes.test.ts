@@ -315,8 +315,9 @@ describeWith('control-plane', 'the Kubernetes adapter', () => {
       expect(JSON.parse(proxy.calls[1].body).deleteOptions).toEqual({ preconditions: { uid: pod.uid } });
     });
 
-    test('a stopping pod shows the second of its eviction', async () => {
+    test('a stopping pod shows the second of its eviction, and one that has stopped shows none', async () => {
       const pod = await createPod('stopping');
+      await plane.api.patch('Pod', pod.name, { metadata: { finalizers: ['example.com/keep'] } }, pod.namespace);
       const deletedAt = async () => (await cluster.list('pods')).find(({ uid }) => uid === pod.uid).deletedAt;
       expect(await deletedAt()).toBeUndefined();
 
@@ -325,6 +326,9 @@ describeWith('control-plane', 'the Kubernetes adapter', () => {
       const [to, evictedAt] = [Date.now(), await deletedAt()];
       expect(evictedAt).toBeGreaterThan(from - 1000);
       expect(evictedAt).toBeLessThanOrEqual(to);
+
+      await plane.api.delete('Pod', pod.name, pod.namespace, { gracePeriodSeconds: 0 });
+      expect(await deletedAt()).toBeUndefined();
     });
 
     test("tells a budget's 429 from a throttle's", async () => {

@@ -10,12 +10,12 @@ const UNBUDGETED = [service('web', { loadBalancer: true })];
 const PLAIN = [service('web')];
 
 /** Each time is in seconds from the first pass. */
-const pod = (uid, { made, ready = undefined, evicted = undefined }) => ({
+const pod = (uid, { made, ready = undefined, evicted = undefined, grace = 30 }) => ({
   metadata: {
     uid,
     name: `web-${uid}`,
     creationTimestamp: at(made),
-    ...(evicted !== undefined && { deletionTimestamp: at(evicted + 30), deletionGracePeriodSeconds: 30 }),
+    ...(evicted !== undefined && { deletionTimestamp: at(evicted + grace), deletionGracePeriodSeconds: grace }),
   },
   status: podStatus(ready !== undefined, { secondsAgo: -(ready ?? made) }),
 });
@@ -24,7 +24,7 @@ const OLD = { made: -600, ready: -600 };
 /** The harms of the first pass's risks, and of the losses that the next pass finds 70 s later, with node `a` in drain. */
 async function judge({ others, before, after, build = deployment, stored = (incidents) => incidents }) {
   const moment = (nodeA, pods) => {
-    const on = Object.keys(pods).map((uid) => (uid === 'old' ? 'a' : 'new'));
+    const on = Object.keys(pods).map((uid) => (uid.startsWith('old') ? 'a' : 'new'));
     const changes = Object.entries(pods).map(([uid, times]) => pod(uid, times));
     const objects = [nodeA, node('b'), upgraded('new'), running('web', { on }, changes, build), others];
     return { objects, gke: upgrade(), config: { mode: 'observe', timing: { settle: '1m' } } };
@@ -48,6 +48,14 @@ describe('the other pod behind a load balancer settles at 31 s, between two pass
     ['gone, with nothing to show when', { other }, ['gap']],
   ])('the old pod is %s', async (_, after, losses) => {
     expect(await judge({ others: BALANCED, before, after })).toEqual({ risks: ['gap'], losses });
+  });
+
+  test("a StatefulSet's replacement waits for the old pod to stop, so it shows nothing", async () => {
+    const after = { other, next: { made: 35 } };
+    expect(await judge({ others: BALANCED, before, after, build: statefulSet })).toEqual({
+      risks: ['gap'],
+      losses: ['gap'],
+    });
   });
 
   test('a risk that the first release stored, whose pod is gone, is still a loss', async () => {
@@ -74,9 +82,23 @@ describe('the other pod is starting at the first pass, and turns Ready at 5 s', 
       expect(await judge({ others, before, after, build })).toEqual({ risks: ['dark'], losses });
     }
   });
-});
 
-test('a replacement that served before a further pod was made does not hide the outage', async () => {
-  const after = { next: { made: 2, ready: 10 }, more: { made: 40 } };
-  expect(await judge({ others: PLAIN, before: { old: OLD }, after })).toEqual({ risks: ['dark'], losses: ['dark'] });
+  test.each([
+    ['is gone, and its replacement came later', { other, next: { made: 32 } }],
+    [
+      'went first, and one that never served went later',
+      { old: { ...OLD, evicted: 2 }, 'old-unready': { made: -600, evicted: 8 }, other },
+    ],
+    ['has stopped, and a finalizer keeps it', { old: { ...OLD, evicted: 32, grace: 0 }, other }],
+  ])('the outage stands if the old pod %s', async (_, after) => {
+    for (const build of [deployment, statefulSet])
+      expect(await judge({ others: PLAIN, before, after, build })).toEqual({ risks: ['dark'], losses: ['dark'] });
+  });
+
+  test('of seven old pods, the last to be evicted counts', async () => {
+    const seven = (times) => Object.fromEntries(Array.from({ length: 7 }, (_, n) => [`old-${n}`, times(n)]));
+    const after = { ...seven((n) => ({ ...OLD, evicted: n < 6 ? 2 : 8 })), other };
+    const first = { ...seven(() => OLD), other: before.other };
+    expect(await judge({ others: PLAIN, before: first, after })).toEqual({ risks: ['dark'], losses: [] });
+  });
 });
